@@ -1,0 +1,1 @@
+"""Synthesised speech, slides and videos whose truth is known, for the demo, the tests and the benchmarks."""

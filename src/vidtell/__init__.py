@@ -1,0 +1,1 @@
+"""Turn video into words on your own CPU."""

@@ -1,0 +1,1 @@
+"""Turns a decoded file into the stages of a Timeline."""

@@ -1,0 +1,1 @@
+"""Every page and text file that vidtell writes."""

@@ -1,0 +1,1 @@
+"""All that touches FFmpeg: streams, frames, audio and subtitles."""

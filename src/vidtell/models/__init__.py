@@ -1,0 +1,1 @@
+"""The models: how each is fetched, converted and run."""

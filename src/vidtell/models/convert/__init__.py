@@ -1,0 +1,1 @@
+"""Turns published safetensors weights into quantised runtime models, without torch."""

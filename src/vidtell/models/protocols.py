@@ -1,0 +1,40 @@
+"""One small Protocol per job, so that the analysis need not know which model does it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]  # (height, width, 3), RGB, upright
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Request:
+    """An instruction to a Writer, and the first words of the reply that is wanted."""
+
+    instruction: str
+    lead: str = ""
+    max_tokens: int = 48
+
+
+class Captioner(Protocol):
+    def caption(self, clips: Sequence[Sequence[Picture]]) -> list[str]:
+        """One sentence for each clip, given its frames in time order."""
+
+
+class Writer(Protocol):
+    def write(self, requests: Sequence[Request]) -> list[str]:
+        """One line for each request, its lead included: at most one sentence, or "" if that was cut off."""
+
+
+class Verifier(Protocol):
+    def support(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """For each (passage, claim), the probability that the passage entails the claim."""
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """(len(texts), width) unit vectors."""

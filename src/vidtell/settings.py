@@ -1,0 +1,104 @@
+"""Every option, with its default. Arguments win over VIDTELL_* variables, which win over the TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from platformdirs import user_config_path
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from vidtell.errors import UsageError
+
+Preset = Literal["fast", "default", "best"]
+
+
+def config_file() -> Path:
+    return Path(os.environ.get("VIDTELL_CONFIG") or user_config_path("vidtell") / "config.toml")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _clock_to_seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    try:
+        return sum(float(part) * 60**place for place, part in enumerate(reversed(value.split(":", 2))))
+    except ValueError:
+        raise ValueError(f"{value!r} is not a time such as 90, 1:30 or 1:02:03") from None
+
+
+def _split_commas(value: object) -> object:
+    return [term.strip() for term in value.split(",") if term.strip()] if isinstance(value, str) else value
+
+
+Clock = Annotated[float, BeforeValidator(_clock_to_seconds), Field(ge=0, allow_inf_nan=False)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="VIDTELL_", env_ignore_empty=True, extra="forbid", frozen=True)
+
+    preset: Preset = "default"
+    start: Clock = 0.0
+    end: Clock | None = None
+    language: str | None = None
+    translate: bool = False
+    chinese_script: Literal["simplified", "traditional"] = "simplified"
+    audio_track: int | None = Field(default=None, ge=1)
+    vocabulary: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)] = ()
+    subtitles: Path | None = None
+    find_subtitles: bool = True
+    encoding: str | None = None
+    summary_length: int = Field(default=3, ge=1, le=30)
+    max_views: int | None = Field(default=None, ge=1)
+    text_recogniser: Path | None = None
+    endpoint: str | None = Field(default=None, pattern=r"^https?://")
+    model: str | None = None
+    threads: int = Field(default_factory=usable_cores, ge=1, le=256)
+    cache: bool = True
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError(f"end ({self.end:g} s) must come after start ({self.start:g} s)")
+        if (self.endpoint is None) != (self.model is None):
+            raise ValueError("endpoint and model go together: name both or neither")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, config_file())
+
+
+def load_settings(**options: object) -> Settings:
+    """Settings from the given options; None means "not given"."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})  # type: ignore[arg-type]
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{config_file()}: {error}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            cause = "there is no such setting"
+        if not fault["loc"]:
+            raise UsageError(cause) from None
+        name = fault["loc"][0]
+        origin = "" if options.get(str(name)) is not None else f" (from the environment or {config_file()})"
+        raise UsageError(f"{name}{origin}: {cause}") from None
