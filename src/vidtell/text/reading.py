@@ -1,0 +1,45 @@
+"""Reading a user's text file."""
+
+from pathlib import Path
+
+from vidtell.errors import InputError, UsageError
+
+MAX_TEXT_BYTES = 64 << 20  # a day of word-timed captions is about 12 MB
+
+
+def read_text(path: Path, *, encoding: str | None = None) -> str:
+    """The file's text with "\\n" for line ends. The encoding is detected unless it is named."""
+    data = _read_bytes(path)
+    text = _decode_as(encoding, data, path) if encoding else _decode(data, path)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(path, "is not an ordinary file; name a text file")
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(path, f"is larger than the limit of {MAX_TEXT_BYTES >> 20} MB for text; split it")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(path, "no such file") from None
+    except OSError as error:
+        raise InputError(path, f"cannot be read: {error.strerror}") from None
+
+
+def _decode(data: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data).best()
+    if match is None:
+        raise InputError(path, "is not text in an encoding that can be detected; name one with --encoding")
+    return str(match)
+
+
+def _decode_as(encoding: str, data: bytes, path: Path) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise UsageError(f"{encoding!r} is not a text encoding; try utf-8, cp1252 or gb18030") from None
+    except UnicodeError:
+        raise InputError(path, f"is not valid {encoding}; name another encoding with --encoding") from None
