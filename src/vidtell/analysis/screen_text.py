@@ -1,0 +1,181 @@
+"""The text on screen: each line once for each stretch that it shows, and the stills that are slides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from pydantic import BaseModel
+
+from vidtell import progress
+from vidtell.analysis.slides import describe_slide
+from vidtell.analysis.text_lines import LOWEST, Line, believed, judge, overlap, same_words
+from vidtell.analysis.text_search import ChangeWatcher, Mask, find_lines, region_to_search, touches
+from vidtell.models.ocr import DETECTOR, RECOGNISER, Box, LineFinder, LineReader
+from vidtell.models.protocols import Picture
+from vidtell.models.runtime import side_by_side
+from vidtell.settings import Settings
+from vidtell.storage import Cache, content_hash
+from vidtell.text.clock import clock
+from vidtell.timeline import Span, TimedText
+
+GROUP = 16  # stills that are held in memory, and stored, together
+SAME_PLACE = 0.5  # the boxes of neighbouring lines overlap by less
+LONGEST_BREAK = 0.25  # seconds between stills across which a line is still one showing
+
+
+class ScreenReading(BaseModel):
+    text: list[TimedText] = []
+    slides: list[TimedText] = []
+    warnings: list[str] = []
+
+
+class Page(BaseModel):
+    """All the lines found in one still, believed or not, and its description if it is a slide."""
+
+    lines: list[Line] = []
+    slide: str | None = None
+
+
+def read_screen(
+    stills: Sequence[Span], load: Callable[[float], Picture], settings: Settings, cache: Cache
+) -> ScreenReading:
+    """Reads the picture that `load` gives for the start of each still, which stands until the still's end."""
+    if not stills:
+        return ScreenReading()
+    reader = _PageReader(load, settings)
+    cache = cache.under("screen text", DETECTOR, reader.name)
+    pages: list[Page] = []
+    with progress.task("Reading the screen", len(stills)) as advance:
+        for first in range(0, len(stills), GROUP):
+            times = [still.start for still in stills[first : first + GROUP]]
+            before = (stills[first - 1].start, pages[-1]) if first else None
+            cache = cache.under(times)  # chained, because lines are carried over from the group before
+            pages += cache.remember(list[Page], partial(reader.read, times, before))
+            advance(len(times))
+    shown = list(zip(stills, pages, strict=True))
+    return ScreenReading(
+        text=_showings(shown),
+        slides=[TimedText(start=still.start, end=still.end, text=page.slide) for still, page in shown if page.slide],
+        warnings=_warnings(shown),
+    )
+
+
+class _PageReader:
+    """Reads runs of stills, searching only where the picture changed and recognising only the lines that did."""
+
+    def __init__(self, load: Callable[[float], Picture], settings: Settings) -> None:
+        self._load, self._threads = load, settings.threads
+        self.name = RECOGNISER
+        if settings.text_recogniser:
+            self._recogniser = LineReader(settings.text_recogniser)  # at once, so that a wrong file is always refused
+            self.name = content_hash(settings.text_recogniser)
+
+    @cached_property
+    def _finder(self) -> LineFinder:
+        return LineFinder()
+
+    @cached_property
+    def _recogniser(self) -> LineReader:
+        return LineReader()
+
+    def read(self, times: Sequence[float], before: tuple[float, Page] | None) -> list[Page]:
+        watcher, lines = ChangeWatcher(), []
+        if before:
+            watcher.changes(self._load(before[0]))
+            lines = before[1].lines
+        pictures = [self._load(time) for time in times]
+        changes = [watcher.changes(picture) for picture in pictures]
+
+        # What to recognise follows from the pixels alone, so all of a group's lines can be recognised side by side.
+        known = {(-1, line.box): line for line in lines}
+        standing, layouts = list(known), []
+        for index, (changed, found) in enumerate(zip(changes, self._find(pictures, changes), strict=True)):
+            standing = _carry_over(standing, [(index, box) for box in found], changed)
+            layouts.append(standing)
+        wanted = list(dict.fromkeys(place for layout in layouts for place in layout if place not in known))
+        known |= zip(wanted, self._recognise([(pictures[index], box) for index, box in wanted]), strict=True)
+
+        def page(index: int) -> Page:
+            lines = [known[place] for place in layouts[index]]
+            return Page(lines=lines, slide=describe_slide(pictures[index], believed(lines)))
+
+        return side_by_side(page, range(len(times)), threads=self._threads)
+
+    def _find(self, pictures: Sequence[Picture], changes: Sequence[Mask]) -> list[list[Box]]:
+        finder = self._finder
+
+        def search(index: int) -> list[Box]:
+            region = region_to_search(pictures[index], changes[index])
+            return (
+                [box for box in find_lines(finder, pictures[index], region) if box.height >= LOWEST] if region else []
+            )
+
+        return side_by_side(search, range(len(pictures)), threads=self._threads)
+
+    def _recognise(self, lines: Sequence[tuple[Picture, Box]]) -> list[Line]:
+        if not lines:
+            return []
+        recogniser = self._recogniser
+        return side_by_side(
+            lambda line: judge(line[1], recogniser.read(*line), recogniser.alphabet), lines, threads=self._threads
+        )
+
+
+Place = tuple[int, Box]  # the still in which a line was found, and where
+
+
+def _carry_over(standing: Sequence[Place], found: Sequence[Place], changed: Mask) -> list[Place]:
+    """The lines of a still: those of the one before whose letters are as they were, and the rest of those found."""
+    rewritten = [box for _, box in found if touches(changed, box)]
+    kept = [
+        (index, box)
+        for index, box in standing
+        if not touches(changed, box) and all(overlap(box, other) < SAME_PLACE for other in rewritten)
+    ]
+    return kept + [(index, box) for index, box in found if all(overlap(box, old) < SAME_PLACE for _, old in kept)]
+
+
+@dataclass
+class _Showing:
+    start: float
+    end: float
+    latest: Line
+    best: Line
+    lost: bool = False
+
+
+def _showings(shown: Sequence[tuple[Span, Page]]) -> list[TimedText]:
+    showings: list[_Showing] = []
+    current: list[_Showing] = []
+    previous_end = 0.0
+    for still, page in shown:
+        earlier, current = current if still.start - previous_end <= LONGEST_BREAK else [], []
+        for line in believed(page.lines):
+            matches = [showing for showing in earlier if same_words(showing.latest, line)]
+            if matches:
+                showing = max(matches, key=lambda showing: overlap(showing.latest.box, line.box))
+                earlier.remove(showing)
+                showing.end, showing.latest, showing.lost = still.end, line, False
+                showing.best = max(showing.best, line, key=lambda line: line.confidence)
+            else:
+                showing = _Showing(still.start, still.end, line, line)
+                showings.append(showing)
+            current.append(showing)
+        # A line that is found but unreadable for one still, under a pointer or against a like colour, has not gone.
+        blurs = [line.box for line in page.lines if not line.text]
+        for showing in earlier:
+            if not showing.lost and any(overlap(showing.latest.box, box) >= SAME_PLACE for box in blurs):
+                showing.lost = True
+                current.append(showing)
+        previous_end = still.end
+    return [TimedText(start=showing.start, end=showing.end, text=showing.best.text) for showing in showings]
+
+
+def _warnings(shown: Sequence[tuple[Span, Page]]) -> list[str]:
+    first = next((still for still, page in shown if any(line.foreign for line in page.lines)), None)
+    if first is None:
+        return []
+    return [
+        f"Some text on screen, first at {clock(first.start)}, could not be read and was left out. "
+        "If it is in a script that the recogniser does not know, name another with --text-recogniser."
+    ]
