@@ -27,11 +27,14 @@ class Cue(NamedTuple):
         return self.end - self.start <= _HOLD_SECONDS
 
 
+def without_layers(events: Iterable[Cue]) -> list[Cue]:
+    """Each ASS event once: outlines and shadows are drawn by repeating it on several layers."""
+    return list({(event.start, event.end, *event.shown): event for event in events}.values())
+
+
 def spoken(cues: Iterable[Cue]) -> list[Speech]:
     """The cues in time order. One that ends before it starts keeps its words and lasts no time."""
-    # ASS draws outlines and shadows by repeating an event on several layers.
-    unique = {(cue.start, cue.end, *cue.shown): cue for cue in cues if cue.shown}
-    ordered = sorted(unique.values(), key=lambda cue: cue.start)
+    ordered = sorted((cue for cue in cues if cue.shown), key=lambda cue: cue.start)
     return [
         Speech(start=max(0.0, cue.start), end=max(0.0, cue.start, cue.end), text=join(cue.lines))
         for cue in (_unrolled(ordered) if _is_rolling(ordered) else ordered)

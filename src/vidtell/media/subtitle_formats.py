@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vidtell.media.subtitle_cues import Cue
+from vidtell.media.subtitle_cues import Cue, without_layers
 from vidtell.media.subtitle_markup import ass_lines, tagged_lines
 
 _TIME = re.compile(r"(-)?(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?")
 _ARROW_TIMING = re.compile(r"(\S{1,30}?)\s*-{1,3}\s?>\s*(\S+)(?:\s.*)?")
-_ARROW_ATTEMPT = re.compile(r".{0,8}\d:\d.{0,20}->|.{0,30}-->\s*\d+:\d|\d+:\d+:\d+[.,]\d+(?:\s*$|.{0,9}\d:\d\d:)")
+_ARROW_ATTEMPT = re.compile(r"\S{0,8}\d:\d.{0,20}-->|.{0,30}-->\s*\d+:\d|\d+:\d+:\d+[.,]\d+(?:\s*$|.{0,9}\d:\d\d:)")
 _SBV_TIMING = re.compile(r"([^,\s]+)\s*,\s*(\S+)")
 _SBV_ATTEMPT = re.compile(r"\d+:\S{1,6}:\S{1,9}\s*,\s*\d|\S{1,14},\d+:\d+:")
 _WEBVTT_ASIDE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
@@ -46,11 +46,11 @@ def parse(text: str, suffix: str) -> list[Cue]:
     if opening.startswith("WEBVTT"):
         dialect = _WEBVTT
     elif opening.lower() in ("[script info]", "[events]"):
-        return list(_ass_cues(lines))
+        return without_layers(_ass_cues(lines))
     elif "-->" not in text and (suffix == ".sbv" or _SBV_ATTEMPT.match(opening)):
         dialect = _SBV
     elif "-->" not in text and suffix in (".ass", ".ssa"):
-        return list(_ass_cues(lines))
+        return without_layers(_ass_cues(lines))
     else:
         dialect = _SRT
     return list(_block_cues(lines, dialect))

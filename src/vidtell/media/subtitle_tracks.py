@@ -10,7 +10,7 @@ from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
 from vidtell.media.container import open_container
-from vidtell.media.subtitle_cues import Cue, spoken
+from vidtell.media.subtitle_cues import Cue, spoken, without_layers
 from vidtell.media.subtitle_markup import ass_lines
 from vidtell.text.reading import MAX_TEXT_BYTES
 from vidtell.timeline import Speech
@@ -38,7 +38,7 @@ class Track:
 
     @property
     def cues(self) -> list[Speech]:
-        return spoken(self.shown)
+        return spoken(without_layers(self.shown))
 
 
 def read_tracks(path: Path) -> list[Track]:
