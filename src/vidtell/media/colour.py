@@ -23,16 +23,16 @@ def tone_map(signal: NDArray[np.uint16], curve: int, *, wide_gamut: bool) -> NDA
     peak = np.maximum(light.max(axis=2, keepdims=True), _KNEE)
     excess = (peak - _KNEE) / (1 - _KNEE)
     light *= (_KNEE + (1 - _KNEE) * excess / (1 + excess)) / peak
-    return np.rint(255 * light ** (1 / 2.4)).astype(np.uint8)  # type: ignore[no-any-return]
+    return np.rint(255 * light ** (1 / 2.4)).astype(np.uint8)
 
 
-def _pq_nits(levels: NDArray[np.float32]) -> NDArray[np.float32]:
+def _pq_nits(levels: NDArray[np.floating]) -> NDArray[np.floating]:
     """The curve and constants of ITU-R BT.2100."""
     root = levels ** (1 / 78.84375)
     return 10000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
 
 
-def _hlg_nits(levels: NDArray[np.float32]) -> NDArray[np.float32]:
+def _hlg_nits(levels: NDArray[np.floating]) -> NDArray[np.floating]:
     """As ITU-R BT.2100 shows it on a display of 1000 nits."""
     scene = np.where(levels <= 0.5, levels**2 / 3, (np.exp((levels - 0.55991073) / 0.17883277) + 0.28466892) / 12)
     return 1000 * scene * (scene @ _BT2020_LUMINANCE)[..., None] ** 0.2  # type: ignore[no-any-return]

@@ -32,6 +32,7 @@ __all__ = ["Decode", "Frame"]
 _INDEXED_FORMATS = {"mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm"}
 _WORTH_SEEKING_SECONDS = 20.0
 _INTERLEAVE_SECONDS = 10.0  # how far apart in time the neighbouring packets of two tracks may be
+_SEEK_EARLY_SECONDS = 2.0  # indexes go by decoding time, and sound needs a lead-in
 _MAX_READ_FAILURES = 100
 
 
@@ -133,7 +134,7 @@ class Decode:
 
     def _read(self, container: InputContainer) -> Iterator[Packet[Stream]]:
         """Packets in file order, seeking over what is not wanted and going on after a failed read."""
-        can_seek = container.format.name in _INDEXED_FORMATS
+        can_seek = container.format.name in _INDEXED_FORMATS and self.media.duration > 0
         packets = container.demux()
         sought, failures = 0.0, 0
         while failures < _MAX_READ_FAILURES:
@@ -152,12 +153,15 @@ class Decode:
                 yield packet
 
     def _seek(self, container: InputContainer) -> None:
-        track = self.media.video if self._pictures else self.media.audio or self.media.video
+        track = self.media.video or self.media.audio
         stream = container.streams[track.index if track else 0]
         # A start past the end still needs the last packets, to say where the end is.
-        time = min(self._wanted, self.media.duration) - _INTERLEAVE_SECONDS / 5 + origin(container)
+        time = min(self._wanted, self.media.duration) - _SEEK_EARLY_SECONDS + origin(container)
+        stamp = int(time / float(stream.time_base))
+        if stamp <= (stream.start_time or 0):  # would land on a late first picture, past the sound before it
+            return
         with suppress(av.FFmpegError):  # without its index, the file is read through
-            container.seek(int(time / float(stream.time_base)), stream=stream)
+            container.seek(stamp, stream=stream)
             if self._pictures:
                 self._pictures.restart()
 

@@ -28,6 +28,7 @@ _MATRICES = {
     10: Colorspace.BT2020,
 }
 _SCALING = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_TO_VIDEO_RANGE: Pixels = np.rint(np.linspace(16, 235, 256)).astype(np.uint8)
 _RGB_TO_YUV = np.array([[0.257, 0.504, 0.098, 16], [-0.148, -0.291, 0.439, 128], [0.439, -0.368, -0.071, 128]])
 
 
@@ -48,10 +49,10 @@ class Frame:
             yuv = cv2.transform(_resize(rgb, width, height), _RGB_TO_YUV)
             return np.ascontiguousarray(yuv.transpose(2, 0, 1), np.uint8)
         planes = np.stack([_sample(_plane(raw, index, bits), width, height, 2 if index else 4) for index in range(3)])
-        planes = (planes >> (bits - 8)).astype(np.uint8)
+        levels: Pixels = (planes >> (bits - 8)).astype(np.uint8)
         if self._is_full_range:
-            return np.rint(planes * np.float32(219 / 255) + 16).astype(np.uint8)
-        return planes
+            return _TO_VIDEO_RANGE[levels]
+        return levels
 
     def grey(self, max_side: int) -> Pixels:
         """(height, width), upright; black is 0 and white 255."""
@@ -138,7 +139,8 @@ def _planar_bits(pixel_format: str) -> int | None:
 
 def _plane(raw: av.VideoFrame, index: int, bits: int) -> NDArray[Any]:
     plane = raw.planes[index]
-    rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
+    pixels = np.frombuffer(plane, "u1" if bits == 8 else "<u2")  # type: ignore[call-overload]
+    rows: NDArray[Any] = pixels.reshape(plane.height, -1)
     return rows[:: -1 if plane.line_size < 0 else 1, : plane.width]
 
 

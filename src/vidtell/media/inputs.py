@@ -19,7 +19,7 @@ def expand(inputs: Iterable[str | Path]) -> Iterator[str]:
     for name in map(str, inputs):
         is_folder = name and not is_url(name) and os.path.isdir(name)  # noqa: PTH112 (Path.is_dir can raise)
         found = sorted(_media_in(name)) if is_folder else []
-        yield from map(str, found or [name])
+        yield from map(str, found) if found else [name]
 
 
 def _media_in(folder: str) -> Iterator[Path]:

@@ -18,6 +18,6 @@ def check_size(path: Path, width: int, height: int) -> None:
         )
 
 
-def check_duration(path: Path, seconds: float) -> None:
+def check_duration(path: str | Path, seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise InputError(path, f"lasts over the limit of {MAX_HOURS} hours; split it into parts")
