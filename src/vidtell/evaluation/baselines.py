@@ -1,7 +1,7 @@
 """What can be scored without understanding anything."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from vidtell.evaluation.words import STOP_WORDS, ngrams, unicode_words, written_words
 from vidtell.text.sentences import join
+
+_Gram = tuple[str, ...]
 
 # Hearst's own settings, which NLTK's TextTiling also has.
 _TILE_WORDS = 20
@@ -20,23 +22,34 @@ def lead(text: str, words: int) -> str:
     return join(written_words(text)[:words])
 
 
-def constant_answer(references: Sequence[str], words: int | None = None) -> str:
-    """The reference that shares most words and word pairs with the rest, for its length; cut to `words`."""
-    candidates = sorted(references)
-    if words is not None:
-        long_enough = [text for text in candidates if len(written_words(text)) >= words]
-        candidates = [lead(text, words) for text in long_enough or candidates]
-    frequency = Counter(gram for text in references for gram in _grams(text))
-    usual_size = frequency.total() / len(references)
-    return max(
-        candidates,
-        key=lambda text: sum(frequency[gram] for gram in _grams(text)) / (len(_grams(text)) + usual_size or 1),
-    )
+def constant_caption(references: Sequence[Sequence[str]]) -> str:
+    """The caption nearest to all the others, with n-grams weighted as CIDEr weighs them."""
+    grams = {text: _grams(text, 4) for accepted in references for text in accepted}
+    items_with = Counter(gram for accepted in references for gram in set().union(*map(grams.__getitem__, accepted)))
+
+    def unit_vectors(text: str) -> dict[_Gram, float]:
+        weights = {gram: math.log(len(references) / items_with[gram]) for gram in grams[text]}
+        norms = {n: math.hypot(*(weights[gram] for gram in weights if len(gram) == n)) for n in range(1, 5)}
+        return {gram: weight / norms[len(gram)] for gram, weight in weights.items() if weight}
+
+    vectors = {text: unit_vectors(text) for text in sorted(grams)}
+    centre: defaultdict[_Gram, float] = defaultdict(float)
+    for text in (text for accepted in references for text in accepted):
+        for gram, weight in vectors[text].items():
+            centre[gram] += weight
+    return max(vectors, key=lambda text: math.fsum(weight * centre[gram] for gram, weight in vectors[text].items()))
 
 
-def _grams(text: str) -> set[tuple[str, ...]]:
+def constant_summary(references: Sequence[str], words: int) -> str:
+    """The summary whose first `words` words have most words and word pairs in common with the others."""
+    frequency = Counter(gram for text in references for gram in _grams(text, 2))
+    candidates = sorted(lead(text, words) for text in references)
+    return max(candidates, key=lambda text: sum(frequency[gram] for gram in _grams(text, 2)))
+
+
+def _grams(text: str, longest: int) -> set[_Gram]:
     words = unicode_words(text)
-    return {*ngrams(words, 1), *ngrams(words, 2)}
+    return {gram for order in range(1, longest + 1) for gram in ngrams(words, order)}
 
 
 def even_starts(sentences: Sequence[str], count: int) -> list[int]:

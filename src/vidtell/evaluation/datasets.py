@@ -26,7 +26,13 @@ def caption_set(data: Path, split: str = "test") -> Dataset[CaptionItem]:
 
 
 def speech_set(data: Path, split: str = "test") -> Dataset[SpeechItem]:
-    readers = {"metadata.csv": layouts.ljspeech, "metadata.tsv": layouts.aishell, "*/*.trans.txt": layouts.pansori}
+    readers = {
+        "metadata.csv": layouts.ljspeech,
+        "metadata.tsv": layouts.aishell,
+        "*/*.trans.txt": layouts.pansori,
+        "*.vtt": layouts.subtitled_talks,
+        "*.srt": layouts.subtitled_talks,
+    }
     return _open(data, split, SpeechItem, readers)
 
 

@@ -1,5 +1,6 @@
 """The published layouts of public data sets. Each reader returns the items of every split."""
 
+import mimetypes
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,8 @@ from vidtell.errors import InputError
 from vidtell.evaluation.items import CaptionItem, ChapterItem, Dataset, References, SpeechItem, SummaryItem, Words
 from vidtell.evaluation.rows import read_fields, read_json, read_lines, read_rows
 from vidtell.evaluation.ted import without_cues
+from vidtell.media.subtitles import beside, read_subtitles
+from vidtell.text.sentences import join
 
 HOW2_TASK_WORDS = ("learn", "tips", "free", "video", "expert", "clip")
 
@@ -93,6 +96,20 @@ def aishell(folder: Path) -> Dataset[SpeechItem]:
         for path, text, _ in read_fields(folder / "metadata.tsv", "\t", 3)
     ]
     return Dataset("aishell-3", items)
+
+
+def subtitled_talks(folder: Path) -> Dataset[SpeechItem]:
+    """Videos beside NAME.LANGUAGE.vtt or .srt. Of several languages, English is taken to be the spoken one."""
+    items = []
+    for path in sorted(folder.iterdir()):
+        if (mimetypes.guess_type(path.name)[0] or "").startswith(("video/", "audio/")) and (files := beside(path)):
+            by_language = {file.stem[len(path.stem) + 1 :][:2].lower() or None: file for file in reversed(files)}
+            if len(by_language) > 1 and "en" not in by_language:
+                raise InputError(path, "has subtitles in several languages; keep only those of the spoken one")
+            language = "en" if "en" in by_language else next(iter(by_language))
+            text = without_cues(join(cue.text for cue in read_subtitles(by_language[language])))
+            items.append(SpeechItem(id=path.name, path=path, text=text, language=language))
+    return Dataset(folder.resolve().name, items)
 
 
 def how2_pairs(folder: Path) -> Dataset[SummaryItem]:

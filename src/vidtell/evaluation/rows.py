@@ -13,8 +13,8 @@ T = TypeVar("T")
 
 
 def read_lines(path: Path) -> list[str]:
-    """Only a line feed or a carriage return ends a line: JSON strings may hold Unicode's other line breaks."""
-    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    """Not `splitlines`: JSON strings may hold Unicode's other line breaks."""
+    lines = read_text(path).split("\n")
     return lines if lines[-1] else lines[:-1]
 
 

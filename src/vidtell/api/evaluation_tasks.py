@@ -1,0 +1,134 @@
+"""For each task of `evaluate`: how its data is opened, how vidtell is run on it, and how the result is judged."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Generic, TypeVar
+
+from vidtell import progress
+from vidtell.errors import InputError, UsageError, VidtellError
+from vidtell.evaluation import datasets, judging
+from vidtell.evaluation.items import (
+    CaptionItem,
+    ChapterItem,
+    Dataset,
+    ItemT,
+    MediaItem,
+    ShotItem,
+    SpeechItem,
+    SummaryItem,
+)
+from vidtell.evaluation.joining import JoinedItem, join_clips
+from vidtell.evaluation.outputs import ChapterOutput, Claim, OutputT, ShotOutput, TextOutput
+from vidtell.settings import Settings
+from vidtell.storage import Cache, digest, results_root
+from vidtell.text.sentences import join, split_sentences
+from vidtell.timeline import Source, Timeline
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Task(Generic[ItemT, OutputT]):
+    open: Callable[[Path, str], Dataset[ItemT]]
+    output: type[OutputT]
+    run: Callable[[Dataset[ItemT], Settings], list[OutputT]]
+    judge: Callable[[Dataset[ItemT], Sequence[OutputT]], judging.Verdict]
+
+
+def _captions(dataset: Dataset[CaptionItem], settings: Settings) -> list[TextOutput]:
+    from vidtell.api.caption import caption_each
+
+    outputs = []
+    for item, result in zip(dataset.items, caption_each(_files(dataset.items), settings), strict=True):
+        # A score over the items that happened to work could not be compared with anything.
+        if isinstance(result, VidtellError):
+            raise result
+        outputs.append(TextOutput(id=item.id, text=result.caption))
+    return outputs
+
+
+def _transcripts(dataset: Dataset[SpeechItem], settings: Settings) -> list[TextOutput]:
+    from vidtell import transcribe
+
+    options = settings.model_dump() | {"find_subtitles": False, "subtitles": None}
+    sources = [_files(item.clips if isinstance(item, JoinedItem) else [item]) for item in dataset.items]
+    outputs = []
+    with TemporaryDirectory() as folder:
+        for item, clips in _counted(list(zip(dataset.items, sources, strict=True))):
+            path = clips[0] if len(clips) == 1 else join_clips(clips, Path(folder, f"{len(outputs)}.wav"))
+            speech = transcribe(path, **options).speech or []
+            outputs.append(TextOutput(id=item.id, text=join(sentence.text for sentence in speech)))
+    return outputs
+
+
+def _summaries(dataset: Dataset[SummaryItem], settings: Settings) -> list[TextOutput]:
+    from vidtell.analysis.passages import evidence_text, timed_sentences
+    from vidtell.analysis.telling import Teller
+
+    _require(dataset.items, "text")
+    teller, outputs = Teller(settings), []
+    for item in _counted(dataset.items):
+        text = item.text or ""
+        speech = timed_sentences(split_sentences(text), item.duration)
+        # The times are part of a stored summary, so the duration is part of its key.
+        source = Source(path=item.id, duration=speech[-1].end, hash=digest(f"{item.duration} {text}".encode()))
+        timeline = Timeline(source=source, language=item.language, speech=speech)
+        summary = teller.summary(timeline, Cache(results_root() / source.hash, reuse=settings.cache))
+        claims = [Claim(text=part.text, evidence=evidence_text(timeline, part.evidence)) for part in summary.sentences]
+        outputs.append(TextOutput(id=item.id, text=summary.text, sentences=claims))
+    return outputs
+
+
+def _chapters(dataset: Dataset[ChapterItem], settings: Settings) -> list[ChapterOutput]:
+    from vidtell.analysis.passages import timed_sentences
+    from vidtell.analysis.telling import Teller
+
+    teller, outputs = Teller(settings), []
+    for item in _counted(dataset.items):
+        sentences = timed_sentences(item.sentences, item.duration)
+        free = None if dataset.count_is_given else teller.chapter_starts(sentences, item.language)
+        given = teller.chapter_starts(sentences, item.language, count=len(item.starts))
+        outputs.append(ChapterOutput(id=item.id, starts=free, starts_at_true_count=given))
+    return outputs
+
+
+def _shots(dataset: Dataset[ShotItem], settings: Settings) -> list[ShotOutput]:
+    from vidtell import shots
+
+    outputs = []
+    for item, path in zip(dataset.items, _counted(_files(dataset.items)), strict=True):
+        found = shots(path, **settings.model_dump()).shots or []
+        outputs.append(ShotOutput(id=item.id, boundaries=[shot.start for shot in found[1:]]))
+    return outputs
+
+
+def _require(items: Iterable[MediaItem | SummaryItem], field: str) -> None:
+    if lacking := next((item for item in items if getattr(item, field) is None), None):
+        raise UsageError(f"item {lacking.id!r} has no {field} to run a model on; score a file with --outputs instead")
+
+
+def _files(items: Sequence[MediaItem]) -> list[Path]:
+    """Checked before any model runs, so that a missing file does not end a long run."""
+    _require(items, "path")
+    paths = [item.path for item in items if item.path]
+    if missing := next((path for path in paths if not path.is_file()), None):
+        raise InputError(missing, "no such file")
+    return paths
+
+
+def _counted(items: Sequence[T]) -> Iterator[T]:
+    with progress.task("Evaluating", len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
+TASKS: dict[str, Task[Any, Any]] = {
+    "caption": Task(datasets.caption_set, TextOutput, _captions, judging.judge_captions),
+    "transcribe": Task(datasets.speech_set, TextOutput, _transcripts, judging.judge_transcripts),
+    "summarize": Task(datasets.summary_set, TextOutput, _summaries, judging.judge_summaries),
+    "chapters": Task(datasets.chapter_set, ChapterOutput, _chapters, judging.judge_chapters),
+    "shots": Task(datasets.shot_set, ShotOutput, _shots, judging.judge_shots),
+}
