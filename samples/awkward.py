@@ -143,16 +143,13 @@ def audio_hole(path: Path, sound: np.ndarray, start: float, end: float) -> Path:
 
 
 def junk_packet(path: Path, track: Picture | Sound, at: float) -> Path:
-    """The first packet from `at` on is overwritten."""
-    done = []
-
-    def edit(packet, time):
-        if time >= at and not done:
-            packet.update(random.Random(0).randbytes(packet.size))
-            done.append(time)
-        return packet
-
-    return write(path, track, edit=edit)
+    """The first packet from `at` on is overwritten. Use MP4 or M4A."""
+    with av.open(str(write(path, track).absolute())) as container:
+        packet = next(packet for packet in container.demux() if packet.pts * packet.time_base >= at)
+    with path.open("r+b") as file:
+        file.seek(packet.pos)
+        file.write(random.Random(0).randbytes(packet.size))
+    return path
 
 
 def opposite_phase(path: Path, sound: np.ndarray) -> Path:
@@ -219,7 +216,7 @@ def anamorphic(path: Path, shown: np.ndarray) -> Path:
     stored = av.VideoFrame.from_ndarray(np.ascontiguousarray(shown), "rgb24").reformat(720, 480)
 
     def tag(stream):
-        stream.sample_aspect_ratio = stream.cctx.sample_aspect_ratio = Fraction(32, 27)
+        stream.cctx.sample_aspect_ratio = Fraction(32, 27)
 
     return write(path, Picture([stored] * 10, adjust=tag))
 

@@ -33,7 +33,11 @@ PLAYLISTS = {
         ("a", lambda path: path.mkdir(), "is a folder"),
         ("a.srt", lambda path: path.write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n"), "is not a video"),
         *[
-            (f"a.{ending}", lambda path: path.write_text("Some words in a row.\n" * 200), "is not a video")
+            (
+                f"a.{ending}",
+                lambda path: path.write_text("Some words in a row.\n" * 200),
+                "(is not a video|has no readable picture)",
+            )
             for ending in ("mp4", "txt", "nfo", "bin", "mp3", "jpg", "png", "aac", "flac", "ts", "h264")
         ],
     ],

@@ -1,4 +1,5 @@
 import os
+import re
 from contextlib import contextmanager
 
 import numpy as np
@@ -7,6 +8,7 @@ from pytest import approx
 
 from samples import awkward
 from samples.awkward import Picture, Sound, beeps, colour, write
+from samples.damage import damaged
 from samples.synth import hold
 from vidtell import progress
 from vidtell.errors import InputError
@@ -175,3 +177,46 @@ def test_progress_adds_up_to_the_range(clip, play):
     with progress.watched_by(watcher):
         list(Decode(probe(clip), start=1, end=5))
     assert (tasks, sum(steps)) == ([("Decoding", 4)], approx(4, abs=1))
+
+
+def test_a_recording_that_begins_between_key_frames(tmp_path, play):
+    def tune_in_late(packet, time):
+        return packet if packet.stream.type == "audio" or time >= 0.5 else None
+
+    played = play(write(tmp_path / "a.ts", Picture(three_scenes()), Sound(beeps(6, [1])), edit=tune_in_late))
+    assert (played.scenes, played.beeps) == (near([("lime", 2), ("blue", 4)]), approx([1], abs=0.05))
+    assert played.warnings == []
+
+
+def test_one_wrong_timestamp_moves_nothing_else(tmp_path, play):
+    path = write(tmp_path / "a.ts", Picture(three_scenes()), Sound(beeps(6, [1, 5])), options={"pes_payload_size": "0"})
+    data = path.read_bytes()
+    headers = [match.start() for match in re.finditer(b"\0\0\1\xc0", data)]
+    for byte, bits in [(10, 0x40), (11, 0x40), (11, 0x10)]:  # wrong by 50 minutes, 12 s and 3 s
+        spoiled = bytearray(data)
+        spoiled[headers[100] + byte] ^= bits
+        path.write_bytes(spoiled)
+        played = play(path)
+        assert (played.beeps, played.end) == (approx([1, 5], abs=0.05), approx(6, abs=0.1))
+        assert played.scenes == near([("red", 0), ("lime", 2), ("blue", 4)])
+
+
+def test_a_trimmed_clip_starts_where_its_edit_list_says(tmp_path, play):
+    def trim(packet, time):
+        shift = round(2.5 / float(packet.time_base))
+        packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
+        return packet
+
+    played = play(write(tmp_path / "a.mp4", Picture(three_scenes()), Sound(beeps(6, [1, 5])), edit=trim))
+    assert (played.scenes, played.beeps) == ([("lime", 0), ("blue", 1.5)], approx([2.5], abs=0.005))
+    assert (played.end, played.warnings) == (approx(3.5, abs=0.03), [])
+
+
+def test_threads_do_not_change_how_damage_looks(tmp_path, play):
+    texture = np.random.default_rng(0).integers(0, 255, (24, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    data = write(tmp_path / "a.ts", Picture([np.roll(texture, 3 * step, 1) for step in range(50)])).read_bytes()
+    for seed in range(12):
+        (tmp_path / "a.ts").write_bytes(damaged(data, seed))
+        one, four = (play(tmp_path / "a.ts", threads=threads) for threads in (1, 4))
+        assert (one.times, one.warnings) == (four.times, four.warnings)
+        assert all(np.array_equal(a.grey(320), b.grey(320)) for a, b in zip(one.frames, four.frames, strict=True))

@@ -60,7 +60,7 @@ def test_pictures(tmp_path, play, ending, mode):
     assert difference(still, image.convert("RGB")) < 4
     grey = np.asarray(image.convert("RGB").convert("L"))
     assert difference(played.frames[0].grey(999), grey) < 3
-    assert played.frames[0].thumbnail(5, 1)[0, 0] == approx(16 + grey[0, 16::32] / 255 * 219, abs=8)
+    assert played.frames[0].thumbnail(5, 1)[0, 0].astype(int) == approx(16 + grey[0, 16::32] / 255 * 219, abs=8)
 
 
 @pytest.mark.parametrize(("ink", "paper"), [(0, 255), (255, 0)])
@@ -75,9 +75,10 @@ def test_transparent_pictures_get_a_contrasting_ground(tmp_path, play, ink, pape
 @pytest.mark.parametrize("curve", ["sdr", "pq", "hlg"])
 def test_ten_bit_and_hdr_keep_their_colours(tmp_path, play, curve):
     frame = play(awkward.ten_bit(tmp_path / "a.mp4", bars(), curve)).frames[0]
-    assert frame.picture(999)[32, 16::32] == approx(np.array(BARS), abs=3 if curve == "sdr" else 14)
-    assert frame.grey(999)[32, 112::32] == approx([128, 0], abs=4)
-    assert frame.thumbnail(5, 1)[:, 0, 4] == approx([16, 128, 128], abs=2)
+    assert frame.picture(999)[32, 16::32].astype(int) == approx(np.array(BARS), abs=3 if curve == "sdr" else 14)
+    assert frame.picture(75)[15, 7::15].astype(int) == approx(np.array(BARS), abs=14)
+    assert frame.grey(999)[32, 112::32].astype(int) == approx([128, 0], abs=4)
+    assert frame.thumbnail(5, 1)[:, 0, 4].astype(int) == approx([16, 128, 128], abs=2)
 
 
 @pytest.mark.parametrize("full_range", [False, True])
@@ -92,16 +93,16 @@ def test_the_stated_matrix_and_range_are_used(tmp_path, play, matrix, tag, full_
         stream.cctx.colorspace, stream.cctx.color_range = tag, levels
 
     frame = play(write(tmp_path / "a.mkv", Picture([stored] * 2, codec="ffv1", adjust=state))).frames[0]
-    assert frame.picture(80)[16, 8::16] == approx(np.array(BARS), abs=3)
-    assert frame.grey(80)[16, 56::16] == approx([128, 0], abs=2)
-    assert frame.thumbnail(5, 1)[0, 0, 3:] == approx([126, 16], abs=1)
+    assert frame.picture(80)[16, 8::16].astype(int) == approx(np.array(BARS), abs=3)
+    assert frame.grey(80)[16, 56::16].astype(int) == approx([128, 0], abs=2)
+    assert frame.thumbnail(5, 1)[0, 0, 3:].astype(int) == approx([126, 16], abs=1)
 
 
 def test_untagged_high_definition_is_bt709(tmp_path, play):
     stored = av.VideoFrame.from_ndarray(colour(BARS[1], (1280, 720)), "rgb24")
     stored = stored.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
     frame = play(write(tmp_path / "a.y4m", Picture([stored], codec="wrapped_avframe"))).frames[0]
-    assert frame.picture(64)[0, 0] == approx(BARS[1], abs=3)
+    assert frame.picture(64)[0, 0].astype(int) == approx(BARS[1], abs=3)
 
 
 @pytest.mark.parametrize("ending", ["mp4", "mkv", "ts"])
@@ -124,4 +125,4 @@ def test_grey_averages_fine_detail(tmp_path, play):
     stripes = colour("black", (700, 350))
     stripes[:, ::2] = 255
     grey = play(write(tmp_path / "a.mkv", Picture([stripes] * 2, codec="ffv1"))).frames[0].grey(70)
-    assert grey == approx(np.full((35, 70), 128), abs=2)
+    assert grey.astype(int) == approx(np.full((35, 70), 128), abs=2)

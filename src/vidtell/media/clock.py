@@ -1,5 +1,8 @@
 """Puts a file's timestamps on the player's clock, which starts at 0 and never runs backwards."""
 
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
 from dataclasses import dataclass
 
 import av
@@ -10,6 +13,7 @@ from av.stream import Stream
 
 _STEP_BACK_SECONDS = 0.5  # less than this is jitter or overlap, not a new start
 _LEAP_SECONDS = 60.0  # when all tracks fall silent for longer, it is the clock that moved
+_LOOKAHEAD_PACKETS = 64  # one MPEG-TS timestamp can govern a few dozen packets
 
 
 def may_restart(container: InputContainer) -> bool:
@@ -32,6 +36,38 @@ def stated_duration(container: InputContainer) -> float:
     if may_restart(container) and container.size and seconds > container.size / 100:
         return 0.0  # under 100 bytes a second: the last timestamp is on another clock than the first
     return max(seconds, 0.0)
+
+
+def without_spikes(packets: Iterator[Packet[Stream]]) -> Iterator[Packet[Stream]]:
+    """Erases timestamps that jump away and soon come back: they are damaged, and would pass for a hole or a join."""
+    ahead = deque(islice(packets, _LOOKAHEAD_PACKETS))
+    previous: dict[int, float] = {}
+    while ahead:
+        packet = ahead.popleft()
+        ahead.extend(islice(packets, 1))
+        if packet.dts is not None:
+            index, stamp = packet.stream_index, _stamp(packet)
+            if abs(stamp - previous.get(index, stamp)) > _STEP_BACK_SECONDS:
+                track = [packet, *(later for later in ahead if later.stream_index == index and later.dts is not None)]
+                for spoiled in _spike(track, previous[index]):
+                    spoiled.pts = spoiled.dts = None
+            if packet.dts is not None:
+                previous[index] = stamp
+        yield packet
+
+
+def _spike(track: list[Packet[Stream]], before: float) -> list[Packet[Stream]]:
+    """The packets up to the next jump, if that lands where they would have led from `before`."""
+    stamps = [_stamp(packet) for packet in track]
+    for count in range(1, len(stamps)):
+        if abs(stamps[count] - stamps[count - 1]) > _STEP_BACK_SECONDS:
+            expected = before + stamps[count - 1] - stamps[0]
+            return track[:count] if 0 <= stamps[count] - expected <= _STEP_BACK_SECONDS else []
+    return []
+
+
+def _stamp(packet: Packet[Stream]) -> float:
+    return (packet.dts or 0) * float(packet.time_base)
 
 
 @dataclass(frozen=True, slots=True)

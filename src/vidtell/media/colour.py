@@ -15,8 +15,8 @@ _BT2020_TO_BT709 = np.array(
 
 
 def tone_map(signal: NDArray[np.uint16], curve: int, *, wide_gamut: bool) -> NDArray[np.uint8]:
-    """(height, width, 3) PQ or HLG -> SDR. Highlights are compressed with their hue kept."""
-    levels = signal.astype(np.float32) / 65535
+    """(height, width, 3) 12-bit PQ or HLG -> SDR. Highlights are compressed with their hue kept."""
+    levels = signal.astype(np.float32) / 4095
     light = (_pq_nits(levels) if curve == ColorTrc.SMPTE2084 else _hlg_nits(levels)) / _WHITE_NITS
     if wide_gamut:
         light = np.maximum(light @ _BT2020_TO_BT709.T, 0)

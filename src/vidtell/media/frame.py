@@ -96,7 +96,7 @@ class Frame:
         raw = self._raw
         if raw.color_trc in HDR_CURVES:
             wide_gamut = raw.color_primaries in (ColorPrimaries.BT2020, ColorPrimaries.UNSPECIFIED)
-            return tone_map(self._convert("rgb48le", width, height), raw.color_trc, wide_gamut=wide_gamut)
+            return tone_map(self._convert("gbrp12le", width, height), raw.color_trc, wide_gamut=wide_gamut)
         if raw.format.has_palette or any(component.is_alpha for component in raw.format.components):
             # Flattened before it is scaled, or the colour of invisible pixels would bleed into the edges.
             scale = min(1, 2 * max(width / raw.width, height / raw.height))
@@ -120,7 +120,7 @@ class Frame:
         except av.FFmpegError:
             cause = f"has {raw.width}x{raw.height} {raw.format.name} pictures that cannot be converted to RGB"
             raise InputError(self._media.path, cause) from None
-        return _resize(self._one_field(converted.to_ndarray()), width, height)
+        return _resize(self._one_field(converted.to_ndarray(channel_last=True)), width, height)
 
 
 def _usual_matrix(raw: av.VideoFrame) -> Colorspace:

@@ -1,12 +1,14 @@
 """Decodes a video track's packets into frames, leaving out those that no wanted frame depends on."""
 
 import heapq
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 import av
 from av.packet import Packet
 from av.stream import Stream
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
@@ -16,38 +18,71 @@ from vidtell.media.frame import Frame
 from vidtell.media.limits import DECODER_OPTIONS
 from vidtell.media.probe import Media
 
-_TICKS = 1_000_000  # a second, as the decoder carries times through to its frames
+_TICK = Fraction(1, 1_000_000)  # of the times that packets carry through the decoder to their frames
 _MAX_BACKLOG_BYTES = 64 << 20
+_MAX_UNCONFIRMED = 8  # common encoders put at most this many B-frames in a row
+_UNORDERED_FORMATS = {"avi", "asf", "mpeg"}
+
+
+class _Reordering:
+    """For formats that only time packets in decoding order: frames take those times in the order they come out."""
+
+    def __init__(self) -> None:
+        self._unused: list[int] = []
+        self._inside: set[int] = set()
+
+    def enter(self, stamp: int) -> None:
+        if stamp not in self._inside:
+            self._inside.add(stamp)
+            heapq.heappush(self._unused, stamp)
+
+    def leave(self, stamp: int, *, is_key: bool) -> int:
+        if stamp not in self._inside:
+            return stamp
+        self._inside.remove(stamp)
+        if is_key:  # earlier packets that have given no frame by now never will
+            for lost in [earlier for earlier in self._inside if earlier < stamp]:
+                self._inside.remove(lost)
+                heapq.heappop(self._unused)
+        return heapq.heappop(self._unused)
 
 
 class PictureReader:
-    """Yields frames in time order, beginning with the one on display at `wanted`, which may be moved forwards."""
+    """Yields frames in time order, beginning with the one on display at `wanted`, which may be moved forwards.
+
+    How threads patch up a damaged frame varies from run to run. So with more than one, the reader stops before the
+    first damage and sets `gave_up`; a reader with one thread must take over.
+    """
 
     def __init__(self, media: Media, stream: VideoStream, wanted: float, *, threads: int, skim: bool) -> None:
         self.wanted = wanted
         self.damage = Damage("picture")
-        self.seen = False
-        self._media, self._codec, self._skim = media, stream.cctx, skim
+        self.seen = self.gave_up = False
+        self._media, self._codec, self._threads, self._skim = media, stream.cctx, threads, skim
         self._codec.options = dict(DECODER_OPTIONS)
         self._codec.thread_type, self._codec.thread_count = "AUTO", threads
         self._stated_aspect = float(stream.sample_aspect_ratio or 1)
         self._first_coded_aspect = self._codec.sample_aspect_ratio
         self._reformatter = VideoReformatter()
+        self._format = stream.container.format.name
+        self._reordering: _Reordering | None = None
+        self._display_delay: float | None = None
         self._backlog: list[Packet[Stream]] = []
         self._backlog_bytes = 0
-        # AVI and raw streams time their packets in decoding order only; frames take those times as they come out.
-        self._is_unordered = stream.container.format.name == "avi"
-        self._unused_times: list[int] = []
+        self._whole_from = math.inf  # frames before the first key frame lack their references, which is no damage
+        self._unconfirmed: list[Frame] = []  # B-frames, until the later frame that they lean on proves sound
         self._on_display: Frame | None = None
-        self._latest = float("-inf")
+        self._latest = -math.inf
 
     def feed(self, packet: Packet[Stream], timing: Timing) -> Iterator[Frame]:
-        if packet.pts is None:
-            self._is_unordered = True
-        packet.pts = round((timing.decoded if self._is_unordered else timing.shown) * _TICKS)
-        packet.dts, packet.time_base = None, Fraction(1, _TICKS)
-        if packet.is_keyframe and self._latest < timing.shown <= self.wanted:
-            self.restart()
+        if self.gave_up:
+            return
+        if self._display_delay is None:
+            self._begin(packet, timing)
+        time = timing.decoded + (self._display_delay or 0) if self._reordering else timing.shown
+        packet.pts, packet.dts, packet.time_base = round(time * _TICK.denominator), None, _TICK
+        if packet.is_keyframe and self._latest < time <= self.wanted:
+            self._skip_backlog()
         self._backlog.append(packet)
         self._backlog_bytes += packet.size
         if timing.decoded > self.wanted or self._backlog_bytes > _MAX_BACKLOG_BYTES:
@@ -55,54 +90,89 @@ class PictureReader:
 
     def restart(self) -> None:
         """Forgets the packets so far; a key frame comes next."""
-        self._backlog, self._backlog_bytes, self._unused_times = [], 0, []
+        self._backlog, self._backlog_bytes, self._whole_from = [], 0, math.inf
+        self._reordering = self._reordering and _Reordering()
         self._codec.flush_buffers()
 
     def finish(self) -> Iterator[Frame]:
         yield from self._decode_backlog()
         yield from self._decode(None)
-        if self._on_display:
-            yield self._on_display
+        if not self.gave_up:
+            yield from self._confirm()
+            if self._on_display:
+                yield self._on_display
+
+    def _begin(self, packet: Packet[Stream], timing: Timing) -> None:
+        self._display_delay = timing.shown - timing.decoded
+        if packet.pts is None or self._format in _UNORDERED_FORMATS:
+            self._reordering = _Reordering()
+        elif self._skim:  # reordering counts frames, so it needs them all
+            self._codec.skip_frame = "NONREF"
+
+    def _skip_backlog(self) -> None:
+        """Called when a key frame makes the packets before it needless."""
+        kept: list[Packet[Stream]] = []
+        if self._reordering:  # must also count the frames shown just before the key frame, which need earlier ones
+            keys = [place for place, packet in enumerate(self._backlog) if packet.is_keyframe]
+            if not keys:
+                return
+            kept = self._backlog[keys[-1] :]
+        self.restart()
+        self._backlog, self._backlog_bytes = kept, sum(packet.size for packet in kept)
 
     def _decode_backlog(self) -> Iterator[Frame]:
         backlog, self._backlog, self._backlog_bytes = self._backlog, [], 0
         for packet in backlog:
+            if self._reordering:
+                self._reordering.enter(packet.pts or 0)
+            if packet.is_keyframe:
+                self._whole_from = min(self._whole_from, _seconds(packet.pts))
             yield from self._decode(packet)
 
     def _decode(self, packet: Packet[Stream] | None) -> Iterator[Frame]:
-        if packet is not None and self._is_unordered:
-            heapq.heappush(self._unused_times, packet.pts or 0)
-        self._codec.skip_frame = "NONREF" if self._skim and not self._is_unordered else "DEFAULT"
+        if self.gave_up:
+            return
+        if packet is not None and packet.is_corrupt:
+            self._note_damage(_seconds(packet.pts))
         try:
             decoded = self._codec.decode(packet)
         except av.FFmpegError:
-            self.damage.note((packet.pts or 0) / _TICKS if packet else self._latest)
+            self._note_damage(self._latest if packet is None else _seconds(packet.pts))
             return
         for raw in decoded:
-            time = self._time_of(raw)
-            if raw.is_corrupt or raw.decode_error_flags:
-                self.damage.note(time)
-            if time > self._latest:
+            stamp = raw.pts or 0
+            time = _seconds(self._reordering.leave(stamp, is_key=raw.key_frame) if self._reordering else stamp)
+            if raw.is_corrupt or raw.decode_error_flags or time < self._latest - 1 > self.wanted:
+                self._note_damage(time)
+            if time > self._latest and not self.gave_up:
                 self._latest, self.seen = time, True
-                yield from self._show(Frame(time, raw, self._media, self._pixel_aspect(), self._reformatter))
+                self._unconfirmed.append(Frame(time, raw, self._media, self._pixel_aspect(), self._reformatter))
+                if raw.pict_type != PictureType.B or len(self._unconfirmed) > _MAX_UNCONFIRMED:
+                    yield from self._confirm()
 
-    def _show(self, frame: Frame) -> Iterator[Frame]:
-        if frame.time > self.wanted and self._on_display:
-            earlier, self._on_display = self._on_display, None
-            yield earlier
-        if frame.time <= self.wanted:
-            self._on_display = frame
-        else:
-            yield frame
+    def _note_damage(self, time: float) -> None:
+        if self._threads > 1:
+            self.gave_up = True
+        elif time >= self._whole_from:
+            self.damage.note(time)
 
-    def _time_of(self, raw: av.VideoFrame) -> float:
-        ticks = raw.pts or 0
-        while raw.key_frame and self._unused_times and self._unused_times[0] < ticks:
-            heapq.heappop(self._unused_times)  # of packets that gave no frame
-        return (heapq.heappop(self._unused_times) if self._unused_times else ticks) / _TICKS
+    def _confirm(self) -> Iterator[Frame]:
+        frames, self._unconfirmed = self._unconfirmed, []
+        for frame in frames:
+            if frame.time > self.wanted and self._on_display:
+                earlier, self._on_display = self._on_display, None
+                yield earlier
+            if frame.time <= self.wanted:
+                self._on_display = frame
+            else:
+                yield frame
 
     def _pixel_aspect(self) -> float:
         """The container's, until the codec announces a change, as broadcasts do between programmes."""
         coded = self._codec.sample_aspect_ratio
         changed = coded and self._first_coded_aspect and coded != self._first_coded_aspect
         return float(coded) if changed else self._stated_aspect
+
+
+def _seconds(stamp: int | None) -> float:
+    return (stamp or 0) / _TICK.denominator

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -61,7 +62,7 @@ def probe(path: Path, *, audio_track: int | None = None) -> Media:
         audio = _choose_audio(path, container, audio_track)
         stream = _choose_video(path, container)
         if stream is None:
-            if audio is None:
+            if audio is None or not _is_audible(container.streams.audio[audio.number - 1]):
                 raise InputError(path, NOT_MEDIA)
             return Media(path, duration, None, audio, is_picture=False)
         check_size(path, stream.cctx.width, stream.cctx.height)
@@ -89,6 +90,10 @@ def frame_rate(stream: VideoStream) -> float:
     return next((rate for rate in rates if 0 < rate < 1000), 25.0)
 
 
+def _is_audible(stream: AudioStream) -> bool:
+    return bool(stream.cctx and stream.cctx.sample_rate)
+
+
 def _choose_audio(path: Path, container: InputContainer, number: int | None) -> AudioTrack | None:
     streams = container.streams.audio
     tracks = [
@@ -99,7 +104,7 @@ def _choose_audio(path: Path, container: InputContainer, number: int | None) -> 
 
         def merit(track: AudioTrack) -> tuple[bool, bool]:
             stream = streams[track.number - 1]
-            return bool(stream.cctx and stream.cctx.sample_rate), Disposition.default in stream.disposition
+            return _is_audible(stream), Disposition.default in stream.disposition
 
         return max(tracks, key=merit, default=None)
     if not 1 <= number <= len(tracks):

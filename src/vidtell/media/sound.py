@@ -139,6 +139,8 @@ class SoundWriter:
 
     def _write(self, run: _Run) -> None:
         position, samples = run.position, run.take()
+        if self._written and position < self._written - RATE:  # more than an overlap: timestamps went astray
+            self.damage.note(self._start + position / RATE)
         first = max(position, self._written)
         last = round(min(position + len(samples), (self._end - self._start) * RATE))
         if first < last:
