@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from vidtell.analysis import ink
-from vidtell.analysis.likeness import Pixels, distance, mismatch
+from vidtell.analysis.likeness import Pixels, colour_gap, distance, mismatch
 from vidtell.analysis.stills import Still
 from vidtell.analysis.views import View
 from vidtell.timeline import Span
@@ -50,11 +50,14 @@ def _opens_view(still: Still, anchor: Still, seconds_left: float) -> bool:
         return lasted >= 1 and seconds_left >= 1
     if lasted < SHORTEST_VIEW or seconds_left < SHORTEST_VIEW / 2:
         return False
-    return _novelty(anchor, still) > (0.35 if lasted > LONG_VIEW else 0.5)
+    return _novelty(anchor, still) > (0.15 if lasted > LONG_VIEW else 0.4)
 
 
 def _novelty(seen: Still, other: Still) -> float:
-    return mismatch(seen.thumbnail, other.thumbnail)
+    """About 0.2 once the same things have moved about, and 0.4 or more for other things."""
+    # Graphics keep their colours whatever they show, and their shapes change only on purpose.
+    colours = 0.7 if seen.is_graphic and other.is_graphic else colour_gap(seen.thumbnail, other.thumbnail)
+    return colours * mismatch(seen.thumbnail, other.thumbnail)
 
 
 def _most_useful(stills: Sequence[Still]) -> list[Still]:
@@ -70,7 +73,7 @@ def _most_useful(stills: Sequence[Still]) -> list[Still]:
     rest = [still for still in rest if still.sharpness > 0.6 * chosen[0].sharpness]
     while rest and len(chosen) < 3:
         novelties = [min(_novelty(seen, still) for seen in chosen) for still in rest]
-        if max(novelties) < 0.4:
+        if max(novelties) < 0.25:
             break
         chosen.append(rest.pop(int(np.argmax(novelties))))
     return chosen
@@ -92,14 +95,18 @@ class _Originals:
         return None
 
     def _look_the_same(self, one: Still, other: Still) -> bool:
-        if distance(one.thumbnail, other.thumbnail) > 10 or _novelty(one, other) > 0.25:
+        if distance(one.thumbnail, other.thumbnail) > 10 or mismatch(one.thumbnail, other.thumbnail) > 0.3:
             return False
         first, second = self._grey(one), self._grey(other)
         if first.shape != second.shape:
             return False
         rewritten = ink.differs(first, second) & (ink.ink_of(first) | ink.ink_of(second))
-        may_be_slides = (one.is_static and other.is_static) or ink.is_paper(first)
-        return ink.densest_line(rewritten) < (ink.LETTER / 2 if may_be_slides else 2 * ink.WORDS)
+        may_be_slides = (one.is_static and other.is_static) or one.is_graphic
+        return (
+            ink.densest_line(rewritten) < ink.LETTER / 2
+            if may_be_slides
+            else ink.lettering(rewritten) < 1.5 * ink.WORDS
+        )
 
     def _grey(self, still: Still) -> Pixels:
         grey = cv2.cvtColor(self._picture_at(still.start), cv2.COLOR_RGB2GRAY)

@@ -9,12 +9,23 @@ Pixels = NDArray[np.uint8]
 THUMBNAIL_SIZE = (64, 36)
 BAR_LEVEL = 24  # video black is 16, and coding noise adds a little
 FLAT_RANGE = 8  # grey levels; a night scene still spans dozens
+BLANK_DETAIL = 4.0  # no blank picture has this much `detail`, which is quicker to ask
 
 
 def distance(first: Pixels, second: Pixels) -> float:
     """Mean change of a pixel: luma and both chromas, summed."""
     width = first.shape[2]
     return cv2.norm(first.reshape(-1, width), second.reshape(-1, width), cv2.NORM_L1) / (first.size / 3)
+
+
+def colour_gap(first: Pixels, second: Pixels) -> float:
+    """How far two thumbnails differ in the colours they hold, wherever those lie: 0 to 1."""
+    ranges = [16, 236, 96, 160, 96, 160]  # natural scenes keep to the middle of the chroma range
+    one, other = (
+        cv2.calcHist([thumbnail[0].clip(16, 235), *thumbnail[1:].clip(96, 159)], [0, 1, 2], None, [6, 8, 8], ranges)
+        for thumbnail in (first, second)
+    )
+    return cv2.compareHist(one, other, cv2.HISTCMP_BHATTACHARYYA)
 
 
 def detail(thumbnail: Pixels) -> float:

@@ -46,9 +46,10 @@ def scan(media: "Media", settings: Settings, spool: Path, *, audio: bool, shots:
     watcher = Watcher(keep=(lambda frame: _spool_picture(spool, frame)) if key_frames else None)
     for frame in decode:
         watcher.add(frame)
-    found, stills = watcher.finish(min(settings.start, decode.end), decode.end)
+    end = 0.0 if media.is_picture else decode.end
+    found, stills = watcher.finish(settings.start, end)
     return Scan(
-        end=decode.end,
+        end=end,
         shots=found,
         views=find_views(found, stills, lambda time: spooled_picture(spool, time)),
         stills=[Span(start=still.start, end=still.end) for still in stills],

@@ -13,13 +13,15 @@ from operator import attrgetter
 
 import numpy as np
 
-from vidtell.analysis.likeness import Pixels, detail, distance, is_blank, mismatch
+from vidtell.analysis.likeness import BLANK_DETAIL, Pixels, detail, distance, is_blank, mismatch
 from vidtell.timeline import Span
 
 SHORTEST_SHOT = 0.3
 LONGEST_FLASH = 0.45
 NEIGHBOURHOOD = 0.5  # seconds on each side that say how much motion is usual; long enough to see past repeated frames
 LEAST_JUMP = 3.0  # a change of `distance` that is worth a look
+LEAST_SURPRISE = 1.25  # and how many times the usual change it must be
+LEAST_FLASH = 12.0
 DISSOLVE_REACHES = (0.2, 0.35, 0.6, 1.0)  # half lengths, in seconds
 SHORTEST_BLANK_SHOT = 1.0  # a briefer blank is the middle of a fade
 
@@ -47,7 +49,7 @@ class _Moment:
 
 
 class ShotDetector:
-    """Feed it each frame in order with `add`, then call `finish`. It holds about three seconds of thumbnails."""
+    """Feed it frames in order with `add`, then call `finish`. It holds a few seconds of thumbnails."""
 
     def __init__(self) -> None:
         self.transitions: list[Transition] = []
@@ -77,19 +79,19 @@ class ShotDetector:
             self._judge_next_sample()
         if self._blank_since is not None and end - self._blank_since < SHORTEST_BLANK_SHOT:
             self.transitions = [each for each in self.transitions if each.time < self._blank_since]
-        inner = [each.time for each in self.transitions if start + 0.1 < each.time < end - 0.1]
+        inner = [each.time for each in self.transitions if start + SHORTEST_SHOT <= each.time <= end - SHORTEST_SHOT]
         return [Span(start=first, end=last) for first, last in pairwise([start, *inner, end])]
 
     def _judge_next_frame(self) -> None:
         moment = self._coming.popleft()
         self._start = min(self._start, moment.time)
-        if moment.jump > LEAST_JUMP and moment.jump > 1.3 * self._recent[-1].jump:
+        if moment.jump > LEAST_JUMP and moment.jump > LEAST_SURPRISE * self._recent[-1].jump:
             moment = self._judge_jump(moment)
         self._recent.append(moment)
         samples = self._samples
         if not samples or moment.is_cut or moment.time - samples[-1].time > 0.075:
             moment.detail = detail(moment.thumbnail)
-            moment.is_blank = moment.detail < 4 and is_blank(moment.thumbnail[0])
+            moment.is_blank = moment.detail < BLANK_DETAIL and is_blank(moment.thumbnail[0])
             samples.append(moment)
             while moment.time - samples[self._judged].time > DISSOLVE_REACHES[-1]:
                 self._judge_next_sample()
@@ -98,16 +100,17 @@ class ShotDetector:
         """Returns the moment, or the first one after the flash that it starts."""
         before = self._recent[-1]
         frames_apart = 1
-        if moment.jump > 12 and (length := self._flash_length(before, moment)):
+        if moment.jump > LEAST_FLASH and (length := self._flash_length(before, moment)):
             for _ in range(length):
                 moment = self._coming.popleft()
             moment.jump = distance(before.thumbnail, moment.thumbnail)
             frames_apart += length
         usual = max(self._usual_jump(moment, reversed(self._recent)), self._usual_jump(moment, iter(self._coming)))
+        # Motion builds up over the frames that a flash hides, though less than in proportion; 0.5 is coding noise.
         surprise = moment.jump / (usual * frames_apart**0.7 + 0.5)
-        if moment.jump > LEAST_JUMP and surprise > 1.25:
-            strangeness = mismatch(before.thumbnail, moment.thumbnail)
-            moment.is_cut = strangeness > max(0.2, 0.62 - 0.07 * surprise)
+        if moment.jump > LEAST_JUMP and surprise > LEAST_SURPRISE:
+            # Amid violent motion only a wholly strange picture is a cut; amid calm, a jump cut shows too.
+            moment.is_cut = mismatch(before.thumbnail, moment.thumbnail) > max(0.2, 0.85 - 0.12 * surprise)
         return moment
 
     def _flash_length(self, before: _Moment, first: _Moment) -> int:
@@ -159,20 +162,22 @@ class ShotDetector:
         left = bisect_left(samples, middle.time - reach - 0.04, key=_time)
         right = bisect_right(samples, middle.time + reach + 0.04, key=_time) - 1
         first, last = samples[left], samples[right]
-        # An even blend of unrelated pictures has half their mean detail, however they move.
-        dip = 2 * middle.detail / (first.detail + last.detail + 1e-6)
-        if dip > 0.75 or middle is first or middle is last:
+        # An even blend of unrelated pictures has half the detail of one that only brightens or dims, however it moves.
+        dip = 4 * middle.detail / ((first.detail**0.5 + last.detail**0.5) ** 2 + 1e-6)
+        if dip > 0.8 or middle is first or middle is last:
             return 0.0
         if first.is_blank or any(each.is_cut or each.is_blank for each in samples[left + 1 : right + 1]):
             return 0.0
         change = distance(first.thumbnail, last.thumbnail)
-        if change < 2 * LEAST_JUMP:
+        nearer, farther = sorted(distance(middle.thumbnail, edge.thumbnail) for edge in (first, last))
+        if change < 2 * LEAST_JUMP or nearer < 0.5 * farther:
             return 0.0
         blend = ((first.thumbnail.astype(np.uint16) + last.thumbnail) // 2).astype(np.uint8)
         impurity = distance(middle.thumbnail, blend) / change
         # At a low frame rate, a fade may pass through black or white between two frames.
-        nearly_blank = middle.detail < 0.12 * min(first.detail, last.detail)
-        certainty = 1.05 - dip - (0.0 if nearly_blank else impurity)
+        nearly_blank = middle.detail < 0.08 * min(first.detail, last.detail)
+        # Motion blur also drains detail, but leaves an impurity near 0.9.
+        certainty = 1.05 - dip - (0.0 if nearly_blank else max(impurity, 2 * impurity - 0.5))
         return certainty if certainty > 0 and mismatch(first.thumbnail, last.thumbnail) > 0.45 else 0.0
 
     def _mark(self, new: Transition) -> None:

@@ -4,17 +4,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import inf
 
 import cv2
 import numpy as np
 
 from vidtell.analysis import ink
-from vidtell.analysis.likeness import THUMBNAIL_SIZE, Pixels, detail, distance, is_blank
+from vidtell.analysis.likeness import BLANK_DETAIL, THUMBNAIL_SIZE, Pixels, detail, distance, is_blank
 from vidtell.media.decode import Frame
 
 SETTLING = 0.6  # seconds for which writing must stay put
 MOVING_GAP = 2.0  # least seconds between stills, unless words appear or go
 WORDS_GAP = 0.7
+SMALL_CHANGE_GAP = 8.0  # before a mere pen stroke is worth reading
+LONGEST_CHANGE = 1.5  # of a slide, with its animation; handwriting and fidgeting go on for longer
 NEW_PICTURE = 14.0  # a `distance` that gestures seldom reach
 
 
@@ -27,6 +30,7 @@ class Still:
     thumbnail: Pixels
     sharpness: float
     is_static: bool
+    is_graphic: bool
     is_new_slide: bool  # its words were replaced or added at a stroke, unlike handwriting
 
 
@@ -39,6 +43,7 @@ class _Glimpse:
         self.thumbnail: Pixels = frame.thumbnail(*THUMBNAIL_SIZE)
         self.brightness = cv2.mean(self.thumbnail[0])[0]
         self.followers: list[Pixels] = []
+        self.is_held = False  # on screen until it has settled, as screen recorders leave a frame
 
     def continues_in(self, later: "_Glimpse") -> bool:
         # A broadcast can change its picture size in mid-stream.
@@ -47,7 +52,7 @@ class _Glimpse:
     @cached_property
     def moving(self) -> Pixels:
         """Pixels that do not stay as they are for SETTLING seconds."""
-        changes = (ink.differs(self.grey, later, by=14) for later in self.followers)
+        changes = (ink.differs(self.grey, later, by=ink.FLICKER) for later in self.followers)
         return reduce(np.bitwise_or, changes, np.zeros_like(self.grey))
 
     @cached_property
@@ -76,28 +81,30 @@ class StillPicker:
         self._previous: _Glimpse | None = None
         self._kept: _Glimpse | None = None  # what the last still shows, while it stands
         self._waiting_since: float | None = None
+        self._quiet_at = -inf  # when the picture last looked just as `_kept` does
 
     def add(self, frame: Frame, shot: int, *, is_blend: bool) -> None:
         self._coming.append(_Glimpse(frame, shot, is_blend))
         while frame.time - self._coming[0].time > SETTLING:
-            self._judge_next()
+            self._judge_next(frame.time)
 
     def finish(self, end: float) -> list[Still]:
         while self._coming:
-            self._judge_next()
+            self._judge_next(end)
         self._close(end)
         return self._stills
 
-    def _judge_next(self) -> None:
+    def _judge_next(self, known_until: float) -> None:
         now = self._coming.popleft()
         soon = [later for later in self._coming if later.time - now.time <= SETTLING]
-        soon = [later for later in soon if now.continues_in(later) and not later.is_blend]
+        soon = [later for later in soon if now.continues_in(later) and later.is_blend <= now.is_blend]
         if self._previous and soon and self._is_flash(self._previous, now, soon[-1]):
             return
         now.followers = [later.grey for later in soon]
+        now.is_held = (self._coming[0].time if self._coming else known_until) - now.time > SETTLING
         if self._kept and not self._kept.continues_in(now):
             self._close(now.time)
-        if detail(now.thumbnail) < 4 and is_blank(now.grey):
+        if detail(now.thumbnail) < BLANK_DETAIL and is_blank(now.grey):
             self._close(now.time)
         elif self._has_changed(self._kept, now) if self._kept else self._can_open(now):
             self._take(now)
@@ -112,57 +119,58 @@ class StillPicker:
         """Moving footage shows more a little way in, but writing must be timed from its start."""
         if self._waiting_since is None:
             self._waiting_since = now.time
-        if now.is_blend:
+        if now.is_blend and (not now.followers or now.moving.any()):
             # Better a blend than nothing, for a shot that is all transition.
             return not (self._coming and now.continues_in(self._coming[0]))
         if not now.followers or now.time - self._waiting_since > 0.45:
             return True
-        return now.is_static or ink.densest_line(now.writing) > 2 * ink.WORDS
+        return now.is_static or ink.lettering(ink.strokes(now.grey) & now.writing) > ink.WORDS
 
     def _has_changed(self, kept: _Glimpse, now: _Glimpse) -> bool:
+        changed = ink.differs(kept.grey, now.grey)
+        if kept.is_static and ink.densest_line(changed & kept.calm) < ink.LETTER / 3:
+            self._quiet_at = now.time
         waited = now.time - kept.time
-        if waited < WORDS_GAP or now.is_blend or (not now.followers and self._is_fleeting(now)):
+        if not now.is_held and (waited < WORDS_GAP or now.is_blend or not now.followers):
             return False
         if waited >= MOVING_GAP and distance(kept.thumbnail, now.thumbnail) > NEW_PICTURE:
             return True
-        changed = ink.differs(kept.grey, now.grey)
         if not cv2.countNonZero(changed):
             return False
-        rewritten = changed & (kept.writing | now.writing)
-        appeared = ink.densest_line(changed & now.writing)
-        if appeared > ink.WORDS:
-            return True
-        if waited >= MOVING_GAP and ink.densest_line(rewritten) > ink.WORDS:
-            return True
         if not (kept.is_static and now.is_static):
-            return False
-        if waited < MOVING_GAP and not self._is_new_slide(kept, now):
-            return False
-        return ink.densest_line(rewritten & kept.calm & now.calm) > ink.LETTER
-
-    def _is_fleeting(self, now: _Glimpse) -> bool:
-        """Whether the shot ends before this picture could settle, as opposed to one frame being held."""
-        return not self._coming or self._coming[0].time - now.time <= SETTLING
-
-    def _is_new_slide(self, kept: _Glimpse, now: _Glimpse) -> bool:
-        if not (kept.is_static and now.is_static and ink.is_paper(now.grey)):
-            return False
-        changed = ink.differs(kept.grey, now.grey) & kept.calm & now.calm
-        lighter = ink.above(np.asarray(cv2.subtract(now.grey, kept.grey), np.uint8), 0)
-        # A pen only adds; where one letter replaces another, neighbouring pixels change in opposite ways.
-        replaced = ink.spread_out(changed & lighter, 2) & ink.spread_out(changed & ~lighter, 2) & changed
-        if ink.densest_line(replaced) > ink.LETTER / 2:
+            return max(ink.lettering(changed & side.writing) for side in (kept, now)) > ink.WORDS
+        rewritten = changed & (kept.writing | now.writing) & now.calm
+        if ink.lettering(rewritten) > (ink.WORDS / 2 if waited >= MOVING_GAP else ink.WORDS):
             return True
+        if waited >= SMALL_CHANGE_GAP and ink.densest_line(rewritten & kept.calm) > ink.LETTER:
+            return True
+        return self._changed_at_a_stroke(kept, now)
+
+    def _changed_at_a_stroke(self, kept: _Glimpse, now: _Glimpse) -> bool:
+        """Whether writing changed as it does on a slide: from stillness to stillness."""
         before = self._previous or kept
-        return ink.densest_line(changed & ink.differs(before.grey, now.grey)) > ink.WORDS / 2
+        is_sudden = self._quiet_at >= before.time
+        if not (kept.is_static and now.is_static and (is_sudden or now.time - self._quiet_at <= LONGEST_CHANGE)):
+            return False
+        changed = ink.differs(kept.grey, now.grey) & kept.calm
+        if ink.share(changed & ~now.calm) > ink.share(changed) / 4:
+            return False
+        return ink.densest_line(changed) > ink.LETTER / 2 if is_sudden else ink.lettering(changed) > ink.WORDS
 
     def _take(self, now: _Glimpse) -> None:
-        is_new_slide = self._kept is not None and self._is_new_slide(self._kept, now)
+        is_new_slide = self._kept is not None and self._changed_at_a_stroke(self._kept, now) and ink.is_paper(now.grey)
         self._close(now.time)
         sharpness = cv2.mean(ink.contrast(now.grey))[0]
-        self._stills.append(Still(now.time, now.time, now.thumbnail, sharpness, now.is_static, is_new_slide))
+        is_graphic = ink.is_graphic(now.grey)
+        self._stills.append(
+            Still(now.time, now.time, now.thumbnail, sharpness, now.is_static, is_graphic, is_new_slide)
+        )
         self._keep(now.frame)
+        if self._previous and self._previous.continues_in(now):
+            # Words that are about to go do not stay put, yet their going must be noticed.
+            now.writing |= ink.ink_of(now.grey) & ~ink.differs(self._previous.grey, now.grey, by=ink.FLICKER)
         self._kept = now
+        self._quiet_at = now.time if now.is_held else -inf
 
     def _close(self, time: float) -> None:
         if self._kept:

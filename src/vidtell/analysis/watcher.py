@@ -1,16 +1,17 @@
-"""Runs the shot detector on every frame, and the still picker a little behind it on a few frames a second."""
+"""Runs the shot detector and, a little behind it, the still picker, each on only the frames it needs."""
 
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from math import inf
 
-from vidtell.analysis.likeness import THUMBNAIL_SIZE
-from vidtell.analysis.shots import ShotDetector
+from vidtell.analysis.likeness import THUMBNAIL_SIZE, Pixels, distance
+from vidtell.analysis.shots import LEAST_JUMP, ShotDetector
 from vidtell.analysis.stills import Still, StillPicker
 from vidtell.media.decode import Frame
 from vidtell.timeline import Span
 
+PROBE_GAP = 0.15  # seconds; on a calm picture a thumbnail costs about as much as decoding the frame
 GLIMPSE_GAP = 0.24  # seconds; under the shortest shot, so that each shot gets a glimpse
 
 
@@ -21,11 +22,16 @@ class Watcher:
         self._detector = ShotDetector()
         self._picker = StillPicker(keep) if keep else None
         self._waiting: deque[Frame] = deque()  # until the detector knows which shot they are in
+        self._unseen: list[Frame] = []
+        self._probed: Pixels | None = None
+        self._probed_at = -inf
         self._latest: Frame | None = None
         self._glimpsed_at = -inf
 
     def add(self, frame: Frame) -> None:
-        self._detector.add(frame.time, frame.thumbnail(*THUMBNAIL_SIZE))
+        self._unseen.append(frame)
+        if frame.time - self._probed_at > PROBE_GAP:
+            self._probe()
         if self._picker:
             self._glimpse_latest(frame.time)
             self._release(self._picker, self._detector.settled_until)
@@ -34,12 +40,25 @@ class Watcher:
     def finish(self, start: float, end: float) -> tuple[list[Span], list[Still]]:
         if self._latest is None:
             return [], []
+        if self._unseen:
+            self._probe()
         shots = self._detector.finish(start, end)
         if self._picker is None:
             return shots, []
         self._glimpse_latest(end)
         self._release(self._picker, inf)
         return shots, self._picker.finish(end)
+
+    def _probe(self) -> None:
+        """Shows the detector the newest frame, and those before it only if the picture has moved since the last."""
+        newest = self._unseen.pop()
+        thumbnail = newest.thumbnail(*THUMBNAIL_SIZE)
+        if self._probed is not None and distance(self._probed, thumbnail) > LEAST_JUMP:
+            for frame in self._unseen:
+                self._detector.add(frame.time, frame.thumbnail(*THUMBNAIL_SIZE))
+        self._detector.add(newest.time, thumbnail)
+        self._unseen.clear()
+        self._probed, self._probed_at = thumbnail, newest.time
 
     def _glimpse_latest(self, shown_until: float) -> None:
         # A screen recorder may hold any frame for minutes, however soon it came after the one before.
