@@ -10,7 +10,7 @@ MAX_TEXT_BYTES = 64 << 20  # a day of word-timed captions is about 12 MB
 def read_text(path: Path, *, encoding: str | None = None) -> str:
     """The file's text with "\\n" for line ends. The encoding is detected unless it is named."""
     data = _read_bytes(path)
-    text = _decode_as(encoding, data, path) if encoding else _decode(data, path)
+    text = _decode_as(encoding or _detect(data, path), data, path)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -27,13 +27,14 @@ def _read_bytes(path: Path) -> bytes:
         raise InputError(path, f"cannot be read: {error.strerror}") from None
 
 
-def _decode(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
+def _detect(data: bytes, path: Path) -> str:
+    import chardet
 
-    match = from_bytes(data).best()
-    if match is None:
+    # All of the file is looked at, since its first accent may come late.
+    encoding = chardet.detect(data, max_bytes=MAX_TEXT_BYTES, prefer_superset=True, no_match_encoding=None)["encoding"]
+    if encoding is None:
         raise InputError(path, "is not text in an encoding that can be detected; name one with --encoding")
-    return str(match)
+    return encoding
 
 
 def _decode_as(encoding: str, data: bytes, path: Path) -> str:
