@@ -8,10 +8,11 @@ from pathlib import Path
 from vidtell.errors import InputError
 from vidtell.media.subtitle_tracks import read_tracks
 from vidtell.media.subtitles import beside, read_subtitles
-from vidtell.text.language import language_shares
+from vidtell.text.language import language_of
+from vidtell.text.sentences import split_sentences
 from vidtell.timeline import Span, Speech
 
-_LEAST_LANGUAGE_PERCENT = 75  # less is a track in two languages
+_MOST_FOREIGN_TEXT = 0.25  # more is a track in two languages
 _LEAST_SPEECH_COVERED = 0.9
 _LONGEST_UNCOVERED_SECONDS = 30  # of speech in a row: a passage is missing, however long the video
 _LEAST_CUES_HEARD = 0.6  # cues that mostly sit in silence are descriptions, or belong to another cut
@@ -64,7 +65,9 @@ def _candidates(path: Path, encoding: str | None, warnings: list[str]) -> Iterat
 
 
 def _is_in(language: str, cues: list[Speech]) -> bool:
-    return language_shares(" ".join(cue.text for cue in cues))[language] >= _LEAST_LANGUAGE_PERCENT
+    text = " ".join(cue.text for cue in cues)
+    foreign = (sentence for sentence in split_sentences(text) if language_of(sentence) not in (language, None))
+    return language_of(text) == language and sum(map(len, foreign)) <= _MOST_FOREIGN_TEXT * len(text)
 
 
 def _covers(cues: list[Speech], heard: list[_Interval]) -> bool:

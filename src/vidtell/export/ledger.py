@@ -43,7 +43,7 @@ class Ledger(BaseModel):
         """Brings the folder up to date, where None withdraws an output. Returns the user's files, left as they were."""
         outputs = {name: data for name, data in outputs.items() if name not in untouched}
         changes: dict[Path, bytes | None] = {}
-        kept = [folder / name for name in untouched]
+        kept = [folder / name for name in untouched if not self._may_replace(folder / name, origin)]
         for name, data in outputs.items():
             path = folder / name
             if self._may_replace(path, origin) or (origin == "run" and _holds(path, data)):

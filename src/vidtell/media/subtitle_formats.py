@@ -13,7 +13,12 @@ from vidtell.media.subtitle_markup import ass_lines, tagged_lines
 
 _TIME = re.compile(r"(-)?(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?")
 _ARROW_TIMING = re.compile(r"(\S{1,30}?)\s*-{1,3}\s?>\s*(\S+)(?:\s.*)?")
-_ARROW_ATTEMPT = re.compile(r"\S{0,8}\d:\d.{0,20}-->|.{0,30}-->\s*\d+:\d|\d+:\d+:\d+[.,]\d+(?:\s*$|.{0,9}\d:\d\d:)")
+_ARROW_ATTEMPT = re.compile(
+    r"""\S{0,8}\d:\d.{0,20}-->                      # a time, then the arrow
+      | .{0,30}-->\s*\d+:\d                         # the arrow, then a time
+      | \d+:\d+:\d+[.,]\d+(?:$|.{0,9}\d:\d\d?:)     # a full time, alone or before another""",
+    re.VERBOSE,
+)
 _SBV_TIMING = re.compile(r"([^,\s]+)\s*,\s*(\S+)")
 _SBV_ATTEMPT = re.compile(r"\d+:\S{1,6}:\S{1,9}\s*,\s*\d|\S{1,14},\d+:\d+:")
 _WEBVTT_ASIDE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")

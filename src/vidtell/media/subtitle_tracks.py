@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import av
-from av.stream import Discard, Disposition
+from av.stream import Discard, Disposition, Stream
 from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
+from vidtell.media.clock import origin
 from vidtell.media.container import open_container
 from vidtell.media.subtitle_cues import Cue, spoken, without_layers
 from vidtell.media.subtitle_markup import ass_lines
@@ -48,13 +49,14 @@ def read_tracks(path: Path) -> list[Track]:
         tracks = {stream.index: Track(number) for number, stream in enumerate(streams, 1) if _is_dialogue(stream)}
         if not tracks:
             return []
-        for stream in container.streams:
-            if stream.index not in tracks:
-                stream.discard = Discard.all
-        origin = (container.start_time or 0) / av.time_base
+        for other in container.streams:
+            if other.index not in tracks:
+                other.discard = Discard.all
+        zero = origin(container)
         try:
             for packet in container.demux([stream for stream in streams if stream.index in tracks]):
-                _add(tracks[packet.stream.index], packet, origin)
+                if isinstance(stream := packet.stream, SubtitleStream):
+                    _add(tracks[stream.index], stream, packet, zero)
         except av.FFmpegError as error:
             for track in tracks.values():
                 track.fault = f"the file is damaged ({error.strerror})"
@@ -70,17 +72,17 @@ def _is_dialogue(stream: SubtitleStream) -> bool:
     )
 
 
-def _add(track: Track, packet: "av.Packet[SubtitleStream]", origin: float) -> None:
+def _add(track: Track, stream: SubtitleStream, packet: "av.Packet[Stream]", zero: float) -> None:
     if track.fault or packet.pts is None or not packet.time_base:
         return
     track.size += packet.size
     if track.size > MAX_TEXT_BYTES:
         track.fault = f"it is larger than the limit of {MAX_TEXT_BYTES >> 20} MB"
         return
-    start = float(packet.pts * packet.time_base) - origin
+    start = float(packet.pts * packet.time_base) - zero
     end = start + float((packet.duration or 0) * packet.time_base)
     try:
-        events = [event.ass.decode() for event in packet.stream.decode(packet) if isinstance(event, AssSubtitle)]
+        events = [event.ass.decode() for event in stream.decode(packet) if isinstance(event, AssSubtitle)]
     except (av.FFmpegError, UnicodeDecodeError):
         track.fault = f"its cue at {start:.0f} s is damaged"
         return
