@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from vidtell import progress
 from vidtell.analysis.slides import describe_slide
-from vidtell.analysis.text_lines import LOWEST, Line, believed, judge, overlap, same_words
-from vidtell.analysis.text_search import ChangeWatcher, Mask, find_lines, region_to_search, touches
+from vidtell.analysis.text_lines import LOWEST, SAME_PLACE, Line, believed, is_part_of, judge, overlap, same_words
+from vidtell.analysis.text_search import ChangeWatcher, Mask, changed_share, find_lines, region_to_search
 from vidtell.models.ocr import DETECTOR, RECOGNISER, Box, LineFinder, LineReader
 from vidtell.models.protocols import Picture
 from vidtell.models.runtime import side_by_side
@@ -19,8 +19,9 @@ from vidtell.text.clock import clock
 from vidtell.timeline import Span, TimedText
 
 GROUP = 16  # stills that are held in memory, and stored, together
-SAME_PLACE = 0.5  # the boxes of neighbouring lines overlap by less
-LONGEST_BREAK = 0.25  # seconds between stills across which a line is still one showing
+MARKED = 0.15  # a pointer or pen changes less of a line than this; erasing it changes more
+BRIEF = 2.5  # seconds; a still or two
+LONGEST_BREAK = 0.75  # seconds between stills across which a line is still one showing
 
 
 class ScreenReading(BaseModel):
@@ -90,14 +91,14 @@ class _PageReader:
         known = {(-1, line.box): line for line in lines}
         standing, layouts = list(known), []
         for index, (changed, found) in enumerate(zip(changes, self._find(pictures, changes), strict=True)):
-            standing = _carry_over(standing, [(index, box) for box in found], changed)
+            standing = _carry_over(standing, found, changed, index)
             layouts.append(standing)
         wanted = list(dict.fromkeys(place for layout in layouts for place in layout if place not in known))
         known |= zip(wanted, self._recognise([(pictures[index], box) for index, box in wanted]), strict=True)
 
         def page(index: int) -> Page:
             lines = [known[place] for place in layouts[index]]
-            return Page(lines=lines, slide=describe_slide(pictures[index], believed(lines)))
+            return Page(lines=lines, slide=describe_slide(pictures[index], lines))
 
         return side_by_side(page, range(len(times)), threads=self._threads)
 
@@ -124,15 +125,15 @@ class _PageReader:
 Place = tuple[int, Box]  # the still in which a line was found, and where
 
 
-def _carry_over(standing: Sequence[Place], found: Sequence[Place], changed: Mask) -> list[Place]:
+def _carry_over(standing: Sequence[Place], found: Sequence[Box], changed: Mask, still: int) -> list[Place]:
     """The lines of a still: those of the one before whose letters are as they were, and the rest of those found."""
-    rewritten = [box for _, box in found if touches(changed, box)]
-    kept = [
-        (index, box)
-        for index, box in standing
-        if not touches(changed, box) and all(overlap(box, other) < SAME_PLACE for other in rewritten)
-    ]
-    return kept + [(index, box) for index, box in found if all(overlap(box, old) < SAME_PLACE for _, old in kept)]
+    rewritten = [box for box in found if changed_share(changed, box)]
+    kept = []
+    for index, box in standing:
+        share = changed_share(changed, box)
+        if share < MARKED and all(overlap(box, other) < SAME_PLACE for other in rewritten):
+            kept.append((still if share else index, box))  # the detector may miss a marked line: read it where it was
+    return kept + [(still, box) for box in found if all(overlap(box, old) < SAME_PLACE for _, old in kept)]
 
 
 @dataclass
@@ -143,6 +144,15 @@ class _Showing:
     best: Line
     lost: bool = False
 
+    def goes_on_as(self, line: Line) -> bool:
+        # A line that slides in or is being typed is first caught in part.
+        return same_words(self.latest, line) or (self.end - self.start <= BRIEF and is_part_of(self.latest, line))
+
+    def extend(self, line: Line, end: float) -> None:
+        if line.confidence > self.best.confidence or not same_words(self.latest, line):
+            self.best = line
+        self.end, self.latest, self.lost = end, line, False
+
 
 def _showings(shown: Sequence[tuple[Span, Page]]) -> list[TimedText]:
     showings: list[_Showing] = []
@@ -151,18 +161,17 @@ def _showings(shown: Sequence[tuple[Span, Page]]) -> list[TimedText]:
     for still, page in shown:
         earlier, current = current if still.start - previous_end <= LONGEST_BREAK else [], []
         for line in believed(page.lines):
-            matches = [showing for showing in earlier if same_words(showing.latest, line)]
+            matches = [showing for showing in earlier if showing.goes_on_as(line)]
             if matches:
                 showing = max(matches, key=lambda showing: overlap(showing.latest.box, line.box))
                 earlier.remove(showing)
-                showing.end, showing.latest, showing.lost = still.end, line, False
-                showing.best = max(showing.best, line, key=lambda line: line.confidence)
+                showing.extend(line, still.end)
             else:
                 showing = _Showing(still.start, still.end, line, line)
                 showings.append(showing)
             current.append(showing)
         # A line that is found but unreadable for one still, under a pointer or against a like colour, has not gone.
-        blurs = [line.box for line in page.lines if not line.text]
+        blurs = [line.box for line in page.lines if not line.text and still.duration <= BRIEF]
         for showing in earlier:
             if not showing.lost and any(overlap(showing.latest.box, box) >= SAME_PLACE for box in blurs):
                 showing.lost = True

@@ -8,12 +8,13 @@ from statistics import median
 import cv2
 import numpy as np
 
-from vidtell.analysis.text_lines import Line
+from vidtell.analysis.text_lines import Line, believed, is_mostly_foreign
+from vidtell.models.ocr import Box
 from vidtell.models.protocols import Picture
-from vidtell.text.sentences import UNSPACED, join
+from vidtell.text.sentences import UNSPACED, ends_sentence, join
 
 COLUMNS, ROWS, CELL = 24, 18, 12  # the picture is judged in cells of CELL x CELL samples
-FLAT, SAME_PAPER = 5, 48  # levels: within a cell, and across a shaded background
+FLAT, SAME_PAPER = 9, 64  # levels: within a cell, and across a shaded background
 # The share of plain paper in a card that holds only text, and in a page whose text has a figure beside it.
 CARD, PAGE = 0.88, 0.5
 PAGE_LINES, PAGE_WORDS = 3, 10
@@ -22,17 +23,17 @@ QUOTED_WORDS = 24
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
-def describe_slide(picture: Picture, lines: Sequence[Line]) -> str | None:
-    """A sentence made of `lines`, which are in reading order; None if the picture is more than its text."""
-    if not lines or not _is_slide(picture, lines):
+def describe_slide(picture: Picture, found: Sequence[Line]) -> str | None:
+    """A sentence made of the lines `found`; None if the picture is more than the text that could be read."""
+    lines = believed(found)
+    if not lines or is_mostly_foreign(found) or not _is_slide(picture, lines):
         return None
-    title = _first_block(lines)
-    rest = lines[len(title) :]
-    at_top = title[0].box.y < len(picture) / 3
-    if rest and at_top and title[0].box.height >= 1.1 * median(line.box.height for line in rest):
-        return f'A slide titled "{_quoted(title)}".'
-    text = _quoted(lines)
-    return f'Text reads "{text}"' + ("" if text[-1] in ".!?…。！？" else ".")
+    blocks = _blocks(lines)
+    title, rest = blocks[0], lines[len(blocks[0]) :]
+    if rest and len(title) <= 2 and _is_title(title[0].box, [line.box for line in rest], len(picture)):
+        return f'A slide titled "{_quoted([title])}".'
+    text = _quoted(blocks)
+    return f'Text reads "{text}"' + ("" if ends_sentence(text) else ".")
 
 
 def _is_slide(picture: Picture, lines: Sequence[Line]) -> bool:
@@ -42,6 +43,12 @@ def _is_slide(picture: Picture, lines: Sequence[Line]) -> bool:
     if len(body) >= PAGE_LINES and sum(len(_WORD.findall(line.text)) for line in body) >= PAGE_WORDS:
         return paper >= PAGE
     return paper >= (CARD if any(line.box.height > height / 25 for line in body) else 0.995)
+
+
+def _is_title(first: Box, rest: Sequence[Box], picture_height: int) -> bool:
+    """A title is at the very top, or near it and larger than the rest."""
+    size, place = first.height / median(box.height for box in rest), first.y / picture_height
+    return (place < 1 / 6 and size > 0.8) or (place < 1 / 3 and size > 1.15)
 
 
 def _paper_share(picture: Picture, lines: Sequence[Line]) -> float:
@@ -64,15 +71,20 @@ def _paper_share(picture: Picture, lines: Sequence[Line]) -> float:
     return float(np.mean(has_text | (flat & like_ground)))
 
 
-def _first_block(lines: Sequence[Line]) -> Sequence[Line]:
-    """The first line, and those that it wraps onto."""
-    for count, (above, below) in enumerate(pairwise(line.box for line in lines), 1):
-        if below.y - above.y > 1.2 * above.height or not 0.85 < below.height / above.height < 1.2:
-            return lines[:count]
-    return lines
+def _blocks(lines: Sequence[Line]) -> list[list[Line]]:
+    """Each line, with those that it wraps onto."""
+    blocks = [[lines[0]]]
+    for above, below in pairwise(lines):
+        drop, size = (below.box.y - above.box.y) / above.box.height, below.box.height / above.box.height
+        if drop > 0.4 and (below.text[0].islower() or (drop < 1.2 and 0.8 < size < 1.25)):
+            blocks[-1].append(below)
+        else:
+            blocks.append([below])
+    return blocks
 
 
-def _quoted(lines: Sequence[Line]) -> str:
-    text = join(line.text for line in lines)
+def _quoted(blocks: Sequence[Sequence[Line]]) -> str:
+    *others, last = (join(line.text for line in block) for block in blocks)
+    text = join([*(text + ";" if text[-1].isalnum() else text for text in others), last])
     words = list(_WORD.finditer(text))
     return text if len(words) <= QUOTED_WORDS else text[: words[QUOTED_WORDS - 1].end()] + "…"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
-from statistics import fmean
+from itertools import accumulate
+from statistics import fmean, median
 
 import cv2
 from pydantic import BaseModel
@@ -14,6 +15,7 @@ from vidtell.text.sentences import UNSPACED
 SURE = 0.9  # a character below this may read differently in the next frame
 BELIEVED = 0.8  # a line's mean; look-alikes of Hebrew or Lao score about 0.6
 MOST_SKIPPED = 0.2
+SAME_PLACE = 0.5  # the boxes of neighbouring lines overlap by less
 LOWEST = 7  # pixels; letters in a lower box are guessed rather than read
 
 # A recogniser may know most of these alphabets but not their accents, and then drops letters with full confidence.
@@ -52,9 +54,14 @@ def judge(box: Box, reading: Reading, alphabet: Collection[str]) -> Line:
     return Line(box=box, text=text, confidences=confidences)
 
 
+def is_mostly_foreign(lines: Sequence[Line]) -> bool:
+    # Well under half, because some foreign lines pass for readable ones.
+    return sum(line.box.width for line in lines if line.foreign) > sum(line.box.width for line in lines) / 3
+
+
 def believed(lines: Sequence[Line]) -> list[Line]:
     """One picture's readable lines, in reading order. Amid a foreign script, a doubtful line is more of the same."""
-    amid_foreign = sum(line.box.width for line in lines if line.foreign) > sum(line.box.width for line in lines) / 3
+    amid_foreign = is_mostly_foreign(lines)
     return _in_reading_order([line for line in lines if line.text and not (amid_foreign and _doubtful(line))])
 
 
@@ -71,7 +78,7 @@ def same_words(one: Line, other: Line) -> bool:
     (first, first_chances), (second, second_chances) = _letters(one), _letters(other)
     if first == second:
         return True
-    if overlap(one.box, other.box) < 0.5:
+    if overlap(one.box, other.box) < SAME_PLACE:
         return False
     matcher = SequenceMatcher(None, first, second, autojunk=False)
     return matcher.ratio() >= 0.75 and all(
@@ -79,6 +86,12 @@ def same_words(one: Line, other: Line) -> bool:
         for change, a, b, c, d in matcher.get_opcodes()
         if change != "equal"
     )
+
+
+def is_part_of(part: Line, whole: Line) -> bool:
+    """Whether `part` is `whole`, in its place, cut off within a word."""
+    cut_word = rf"[^\W\d]{re.escape(part.text)}|{re.escape(part.text)}[^\W\d]"
+    return bool(re.search(cut_word, whole.text)) and overlap(part.box, whole.box) >= SAME_PLACE
 
 
 def _letters(line: Line) -> tuple[list[str], list[float]]:
@@ -101,10 +114,27 @@ def _half_known(text: str, alphabet: Collection[str]) -> bool:
 
 
 def _in_reading_order(lines: list[Line]) -> list[Line]:
-    rows: list[list[Line]] = []
-    for line in sorted(lines, key=lambda line: line.box.y):
-        if rows and line.box.y - rows[-1][0].box.y < 0.4 * min(line.box.height, rows[-1][0].box.height):
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return [line for row in rows for line in sorted(row, key=lambda line: line.box.x)]
+    """Row by row, until what is left stands in columns."""
+    ordered: list[Line] = []
+    rest = sorted(lines, key=lambda line: line.box.y)
+    while rest:
+        if columns := _two_columns(rest):
+            return ordered + _in_reading_order(columns[0]) + _in_reading_order(columns[1])
+        top = rest[0].box
+        row = [line for line in rest if line.box.y - top.y < 0.4 * top.height]
+        ordered += sorted(row, key=lambda line: line.box.x)
+        rest = rest[len(row) :]
+    return ordered
+
+
+def _two_columns(lines: list[Line]) -> tuple[list[Line], list[Line]] | None:
+    """The lines on each side of a clear gutter, if both sides are prose: a table's short cells are read across."""
+    across = sorted(lines, key=lambda line: line.box.x - line.box.width / 2)
+    reaches = accumulate((line.box.x + line.box.width / 2 for line in across), max)
+    for count, (reach, following) in enumerate(zip(reaches, across[1:], strict=False), 1):
+        sides = across[:count], across[count:]
+        if reach < following.box.x - following.box.width / 2 and all(
+            len(side) >= 3 and median(line.box.width / line.box.height for line in side) > 6 for side in sides
+        ):
+            return sides
+    return None

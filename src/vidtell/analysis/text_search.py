@@ -11,9 +11,10 @@ from vidtell.models.protocols import Picture
 
 Mask = NDArray[np.uint8]  # (height, width), nonzero where true
 
-CHANGE = 40  # levels; compression flickers by less, and legible text stands out by more
-EDGE, STROKE = 24, 48  # steps in level across two pixels: any outline, and a letter's stem
-STROKE_DENSITY = 0.12  # of rising and of falling edges in a word-sized window
+CHANGE = 24  # levels, over 3x3 pixels; compression flickers by less, and a legible stroke stands out by more
+SPECK = 4  # pixels; fewer make no mark
+EDGE, STROKE = 24, 80  # steps in level across two pixels: any outline, and a letter's stem at ordinary contrast
+STROKE_DENSITY = 0.11  # of rising and of falling edges in a word-sized window
 # Pixels that the detector gets for a whole picture. A glance finds large text; small text shows as dense strokes.
 GLANCE, LOOK = 320 * 180, 640 * 360
 TOO_SMALL = 11  # lines lower than this in the detector's input break up or run together
@@ -37,19 +38,21 @@ class ChangeWatcher:
         self._settled: cv2.typing.MatLike | None = None
 
     def changes(self, picture: Picture) -> Mask:
+        picture = np.asarray(cv2.blur(picture, (3, 3)), np.uint8)
         if self._settled is None or self._settled.shape != picture.shape:
-            self._settled = picture.copy()
+            self._settled = picture
             return np.ones(picture.shape[:2], np.uint8)
         changed = cv2.bitwise_not(cv2.inRange(cv2.absdiff(picture, self._settled), (0,) * 3, (CHANGE,) * 3))
         cv2.copyTo(picture, changed, self._settled)
         return np.asarray(changed, np.uint8)
 
 
-def touches(changed: Mask, box: Box) -> bool:
-    """Whether a line's letters changed. Only its middle counts, so underlining it does not."""
+def changed_share(changed: Mask, box: Box) -> float:
+    """How much of a line changed. Only its middle counts, so underlining it does not."""
     middle = box._replace(height=0.55 * box.height).corners().round().astype(np.int32)
     inside = cv2.fillConvexPoly(np.zeros(changed.shape, np.uint8), middle, 255)
-    return cv2.countNonZero(cv2.bitwise_and(changed, inside)) >= 3
+    count = cv2.countNonZero(cv2.bitwise_and(changed, inside))
+    return count / cv2.countNonZero(inside) if count >= SPECK else 0.0
 
 
 def region_to_search(picture: Picture, changed: Mask) -> Region | None:
@@ -60,10 +63,10 @@ def region_to_search(picture: Picture, changed: Mask) -> Region | None:
     patches = cv2.dilate(edges.astype(np.uint8), reach)
     count, labels, extents, _ = cv2.connectedComponentsWithStats(patches)
     news = np.bincount(labels[changed > 0], minlength=count)
-    extents = extents[1:][news[1:] >= 6]  # fewer pixels make no letter
+    extents = extents[1:][news[1:] >= SPECK]
     if not len(extents):
         return None
-    margin = height // 24  # the detector needs some ground around a line
+    margin = max(24, height // 20)  # the detector needs some ground around a line
     left, top = np.maximum(0, extents[:, :2].min(axis=0) - (0, margin))
     right, bottom = np.minimum((width, height), (extents[:, :2] + extents[:, 2:4]).max(axis=0) + np.array((0, margin)))
     part = picture[top:bottom, left:right]
@@ -82,7 +85,7 @@ def find_lines(finder: LineFinder, picture: Picture, region: Region) -> list[Box
 
 
 def _steps(picture: cv2.typing.MatLike) -> NDArray[np.int16]:
-    """The rise across each pixel, in red and green or in blue, whichever is steeper: yellow on white is only in blue."""
+    """The rise across each pixel, in grey, or in blue where that is far steeper, as for yellow on white."""
     planes = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.extractChannel(picture, 2)
     grey, blue = (np.asarray(cv2.Sobel(plane, cv2.CV_16S, 1, 0, ksize=1), np.int16) for plane in planes)
     return np.where(np.abs(blue) > 2 * np.abs(grey), blue, grey)
@@ -90,7 +93,8 @@ def _steps(picture: cv2.typing.MatLike) -> NDArray[np.int16]:
 
 def _has_strokes(picture: cv2.typing.MatLike) -> bool:
     steps = _steps(picture)
-    rising, falling = (cv2.blur(side * np.uint8(255), (24, 8)) for side in (steps > STROKE, steps < -STROKE))
+    stem = min(STROKE, max(EDGE, int(steps.max()) * 2 // 3))  # a pale page has pale stems
+    rising, falling = (cv2.blur(side * np.uint8(255), (32, 8)) for side in (steps > stem, steps < -stem))
     return bool(np.minimum(rising, falling).max() > 255 * STROKE_DENSITY)
 
 

@@ -22,7 +22,8 @@ RECOGNISER = "PP-OCRv6_rec_small"
 STRIDE = 32  # the detector's sides are multiples of this
 # PP-OCR's own thresholds: for a pixel, for a line's mean, and how far a line's core is grown to reach its outline.
 TEXT_PIXEL, TEXT_LINE, UNCLIP = 0.3, 0.5, 1.6
-LINE_HEIGHT = 48  # of the recogniser's input
+LINE_HEIGHT, STEP = 48, 8  # pixels: the height of the recogniser's input, and its width for each output
+CROWDED = 0.6  # characters a step; ordinary type has about 0.45
 WIDEST_LINE = 3200  # about 200 letters; the recogniser's attention is quadratic in this
 
 
@@ -56,7 +57,7 @@ class LineFinder:
     def find(self, picture: Picture, scale: float) -> list[Box]:
         """The lines in `picture`, which the network sees resized by about `scale`."""
         size = np.array(picture.shape[1::-1])
-        seen = np.maximum(1, np.round(size * scale / STRIDE)).astype(int) * STRIDE
+        seen = np.maximum(1, np.round(size * scale / STRIDE + 0.25)).astype(int) * STRIDE
         resized = cv2.resize(picture, tuple(seen), interpolation=cv2.INTER_AREA if scale < 0.8 else cv2.INTER_LINEAR)
         chance = self._session.run(None, {"x": _as_input(resized)})[0][0, 0]
         cores = cv2.dilate((chance > TEXT_PIXEL).astype(np.uint8), np.ones((2, 2), np.uint8))
@@ -82,9 +83,17 @@ class LineReader:
         if not characters or len(inputs) != 1 or len(inputs[0].shape) != 4 or output.shape[2:] != [len(self.alphabet)]:
             raise ModelError(f"{path} is not a text recogniser: {advice}")
 
-    def read(self, picture: Picture, box: Box, squeeze: float = 1.0) -> Reading:
-        """The text within `box`. A `squeeze` below 1 narrows the letters and the cost alike."""
-        line = _straightened(picture, box, squeeze)
+    def read(self, picture: Picture, box: Box) -> Reading:
+        """The text within `box`."""
+        line = _straightened(picture, box)
+        reading = self._decode(line)
+        # The network gives at most one character a step and needs a spare step between doubles: "Illinois" runs short.
+        if len(reading.text) > CROWDED * line.shape[1] / STEP and min(reading.confidences) < 0.7:
+            wider = self._decode(cv2.resize(line, (round(1.5 * line.shape[1] / STEP) * STEP, LINE_HEIGHT)))
+            return max(reading, wider, key=lambda reading: sum(reading.confidences) / max(1, len(reading.text)))
+        return reading
+
+    def _decode(self, line: cv2.typing.MatLike) -> Reading:
         steps = self._session.run(None, {self._session.get_inputs()[0].name: _as_input(line)})[0][0]  # (steps, classes)
         classes, chances = steps.argmax(axis=1), steps.max(axis=1)
         starts = np.flatnonzero(np.diff(classes, prepend=-1))
@@ -125,12 +134,12 @@ def _grown(core: Floats, score: float) -> Box:
     return Box(x, y, width + margin, height + margin, angle - 90 * quarter_turns, score)
 
 
-def _straightened(picture: Picture, box: Box, squeeze: float) -> cv2.typing.MatLike:
+def _straightened(picture: Picture, box: Box) -> cv2.typing.MatLike:
     width, height = max(1, round(box.width)), max(1, round(box.height))
     turn = cv2.getRotationMatrix2D((box.x, box.y), box.angle, 1)
     turn[:, 2] += (width - 1) / 2 - box.x, (height - 1) / 2 - box.y
     line = cv2.warpAffine(picture, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     if height >= 2 * width:  # a column, as Chinese and Japanese may be set
         line, width, height = cv2.rotate(line, cv2.ROTATE_90_COUNTERCLOCKWISE), height, width
-    seen = int(np.clip(round(squeeze * width * LINE_HEIGHT / height / 8) * 8, LINE_HEIGHT, WIDEST_LINE))
+    seen = int(np.clip(round(width * LINE_HEIGHT / height / STEP) * STEP, LINE_HEIGHT, WIDEST_LINE))
     return cv2.resize(line, (seen, LINE_HEIGHT), interpolation=cv2.INTER_AREA if height > 96 else cv2.INTER_LINEAR)
