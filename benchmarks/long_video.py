@@ -110,7 +110,7 @@ def _frames(readings: list[Reading], clips: Iterator[Path], size, fps) -> Iterat
                 yield from _panned(next(clips), count, size, fps)
             else:
                 sentence = reading.sentences[bisect_right(reading.starts, start + PICTURE_SECONDS / 2) - 1]
-                title = textwrap.shorten(_plain(reading.title), 30, placeholder="")
+                title = textwrap.shorten(_plain(reading.title), 30, placeholder="").rstrip(" -:,")
                 lines = textwrap.wrap(_plain(sentence), 46)[:4]
                 yield from [slide(title, lines, size=size, paper=PAPERS[number % len(PAPERS)])] * count
 

@@ -113,14 +113,15 @@ SLIDES = [
         "How honey is made",
         ["From flower to jar in four steps"],
         draw_title,
-        "How do bees turn flowers into honey? It takes four steps.",
+        "How do bees turn flowers into honey? It takes thousands of workers, several weeks, and four steps.",
     ),
     (
         "Gathering nectar",
         ["Nectar is mostly water", "Bees carry it in a honey stomach", "Up to 100 flowers on one trip"],
         draw_flowers,
         "Flowers make a thin, sweet liquid called nectar. A worker bee drinks the nectar with her long tongue, "
-        "and stores it in a special stomach. She may visit a hundred flowers before she flies home.",
+        "and stores it in a special stomach. She may visit a hundred flowers before she flies home. "
+        "On the way, she carries pollen from one flower to the next.",
     ),
     (
         "Changing the sugar",
@@ -141,7 +142,8 @@ SLIDES = [
         ["Wax caps are cut away", "A drum spins the honey out", "Sealed jars keep for years"],
         draw_jar,
         "In late summer, the beekeeper cuts off the wax caps and spins the frames in a drum. The honey flies out, "
-        "and is strained into jars. It keeps for years, because microbes cannot grow with so little water.",
+        "and is strained into jars. Some is left behind, to feed the bees through the winter. "
+        "Honey keeps for years, because microbes cannot grow with so little water.",
     ),
 ]
 

@@ -21,7 +21,7 @@ COCO = {"BLEU-1": 0.579, "BLEU-2": 0.404, "BLEU-3": 0.279, "BLEU-4": 0.191, "COC
         (speech_set, "korean", "test", 80, 0),
         (speech_set, "chinese", "test", 22, 0),
         (speech_set, "talks", "test", 4, 0),
-        (summary_set, "ted", "test", 103, 1135),
+        (summary_set, "ted", "test", 103, 1132),  # three hold nothing but cues such as (Music)
         (summary_set, "how2", "test", 28, 0),
         (summary_set, "qmsum", "test", 26, 0),
         (chapter_set, "ted", "test", 20, 226),

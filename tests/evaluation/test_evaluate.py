@@ -58,6 +58,12 @@ def test_the_constant_caption_comes_from_train_and_missing_java_is_stated(file, 
     assert any("no METEOR" in note for note in report.notes)
 
 
+def test_korean_is_judged_by_character_however_its_language_is_written(file):
+    data = file("set.jsonl", [{"text": "제가 피 끓는 20대 때", "language": "ko-KR"}])
+    report = evaluate("transcribe", data, outputs=file("out.jsonl", [{"id": 1, "text": "제가 피끓는 이십 대 때."}]))
+    assert {name: score.value for name, score in report.scores.items()} == {"CER": 0}
+
+
 def test_chapters_are_scored_at_either_count(file):
     outputs = [{"id": "a", "starts": [0, 6, 12, 16], "starts_at_true_count": [4]}]
     report = evaluate("chapters", file("set.jsonl", [LECTURE]), outputs=file("out.jsonl", outputs))

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
+from vidtell.api.options import Options
+from vidtell.api.timelines import printable
 from vidtell.errors import InputError, MissingExtra, UsageError
 from vidtell.settings import Settings, load_settings
 from vidtell.version import __version__
@@ -26,7 +28,7 @@ def evaluate(
     save: str | PathLike[str] | None = None,
     limit: int | None = None,
     join: bool = False,
-    **options: object,
+    **options: Unpack[Options],
 ) -> Report:
     """Scores `task` (caption, transcribe, summarize, chapters or shots) on a data set's folder or a JSONL file.
 
@@ -71,10 +73,10 @@ def evaluate(
         raise InputError(outputs or data, str(error)) from None
     return Report(
         task=task,
-        data=f"{dataset.name}, joined" if join else dataset.name,
+        data=printable(dataset.name) + (", joined" if join else ""),
         split=split,
         items=len(dataset.items),
-        system=Path(outputs).name if outputs else _name_of(settings),
+        system=printable(Path(outputs).name) if outputs else _name_of(settings),
         version=__version__,
         **verdict._asdict(),
     )
@@ -83,7 +85,7 @@ def evaluate(
 def _check_save(save: Path, data: Path) -> None:
     if save.suffix.lower() != ".jsonl":
         raise UsageError(f"outputs are saved as JSONL, so name a .jsonl file rather than {save.name!r}")
-    if save.exists() and data.exists() and (save.samefile(data) or save.resolve().is_relative_to(data.resolve())):
+    if save.resolve().is_relative_to(data.resolve()) or (save.exists() and data.exists() and save.samefile(data)):
         raise UsageError(f"{save} belongs to the data set; save the outputs elsewhere")
 
 

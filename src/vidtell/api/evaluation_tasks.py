@@ -7,6 +7,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from vidtell import progress
+from vidtell.analysis.passages import evidence_text, timed_sentences
+from vidtell.analysis.telling import Teller
+from vidtell.api.caption import caption_each
+from vidtell.api.describe import shots, transcribe
 from vidtell.errors import InputError, UsageError, VidtellError
 from vidtell.evaluation import datasets, judging
 from vidtell.evaluation.items import (
@@ -38,8 +42,6 @@ class Task(Generic[ItemT, OutputT]):
 
 
 def _captions(dataset: Dataset[CaptionItem], settings: Settings) -> list[TextOutput]:
-    from vidtell.api.caption import caption_each
-
     outputs = []
     for item, result in zip(dataset.items, caption_each(_files(dataset.items), settings), strict=True):
         # A score over the items that happened to work could not be compared with anything.
@@ -50,11 +52,11 @@ def _captions(dataset: Dataset[CaptionItem], settings: Settings) -> list[TextOut
 
 
 def _transcripts(dataset: Dataset[SpeechItem], settings: Settings) -> list[TextOutput]:
-    from vidtell import transcribe
-
-    options = settings.model_dump() | {"find_subtitles": False, "subtitles": None}
+    if settings.subtitles:
+        raise UsageError("subtitles would replace the speech recognition that is being scored; leave them out")
+    options: dict[str, Any] = settings.model_dump() | {"find_subtitles": False}
     sources = [_files(item.clips if isinstance(item, JoinedItem) else [item]) for item in dataset.items]
-    outputs = []
+    outputs: list[TextOutput] = []
     with TemporaryDirectory() as folder:
         for item, clips in _counted(list(zip(dataset.items, sources, strict=True))):
             path = clips[0] if len(clips) == 1 else join_clips(clips, Path(folder, f"{len(outputs)}.wav"))
@@ -64,9 +66,6 @@ def _transcripts(dataset: Dataset[SpeechItem], settings: Settings) -> list[TextO
 
 
 def _summaries(dataset: Dataset[SummaryItem], settings: Settings) -> list[TextOutput]:
-    from vidtell.analysis.passages import evidence_text, timed_sentences
-    from vidtell.analysis.telling import Teller
-
     _require(dataset.items, "text")
     teller, outputs = Teller(settings), []
     for item in _counted(dataset.items):
@@ -82,9 +81,6 @@ def _summaries(dataset: Dataset[SummaryItem], settings: Settings) -> list[TextOu
 
 
 def _chapters(dataset: Dataset[ChapterItem], settings: Settings) -> list[ChapterOutput]:
-    from vidtell.analysis.passages import timed_sentences
-    from vidtell.analysis.telling import Teller
-
     teller, outputs = Teller(settings), []
     for item in _counted(dataset.items):
         sentences = timed_sentences(item.sentences, item.duration)
@@ -95,8 +91,6 @@ def _chapters(dataset: Dataset[ChapterItem], settings: Settings) -> list[Chapter
 
 
 def _shots(dataset: Dataset[ShotItem], settings: Settings) -> list[ShotOutput]:
-    from vidtell import shots
-
     outputs = []
     for item, path in zip(dataset.items, _counted(_files(dataset.items)), strict=True):
         found = shots(path, **settings.model_dump()).shots or []

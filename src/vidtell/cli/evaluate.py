@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vidtell.cli.options import option_group
+from vidtell.cli.options import json_option, option_group
+from vidtell.cli.terminal import plain, print_json, watched
 
 if TYPE_CHECKING:
     from vidtell.evaluation.scores import Report, Score
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--save", type=click.Path(path_type=Path), help="Write the model's outputs to this .jsonl file.")
 @click.option("--limit", type=click.IntRange(min=1), help="Score only the first items.")
 @click.option("--join", is_flag=True, help="For transcribe: make one recording of consecutive clips.")
-@click.option("--json", "as_json", is_flag=True, help="Print the report as one line of JSON.")
+@json_option
 @option_group("preset", "language", "summary_length", "endpoint", "model", "threads", "cache")
 def command(task: str, data: Path, as_json: bool, **options: Any) -> None:
     """Score vidtell, or another system's outputs, on a data set.
@@ -34,8 +35,12 @@ def command(task: str, data: Path, as_json: bool, **options: Any) -> None:
     """
     from vidtell.api.evaluate import evaluate
 
-    report = evaluate(task, data, **options)
-    click.echo(report.model_dump_json() if as_json else _table(report))
+    with watched():
+        report = evaluate(task, data, **options)
+    if as_json:
+        print_json(report.model_dump_json())
+    else:
+        click.echo(plain(_table(report)))
 
 
 def _table(report: Report) -> str:
@@ -53,8 +58,7 @@ def _table(report: Report) -> str:
             "",
             *(f"[{number}] {signature}" for number, signature in enumerate(signatures, 1)),
             "In round brackets: the 95% bootstrap interval over items.",
-            # A note may quote the data set, which must not be able to steer the terminal.
-            *("".join(filter(str.isprintable, note)) for note in report.notes),
+            *report.notes,
         ]
     )
 

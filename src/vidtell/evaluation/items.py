@@ -19,6 +19,7 @@ Words = Annotated[str, StringConstraints(pattern=r"\S")]
 References = Annotated[
     list[Words], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
 ]
+Language = Annotated[str, AfterValidator(lambda tag: tag.lower().replace("_", "-").partition("-")[0])]  # ko-KR is ko
 Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Transition = Annotated[
@@ -50,7 +51,7 @@ class SpeechItem(MediaItem):
     """Clips that share a `recording` are consecutive parts of it."""
 
     text: str
-    language: str | None = None
+    language: Language | None = None
     recording: str = "joined"
 
 
@@ -66,7 +67,7 @@ class SummaryItem(Item):
     references: References
     text: Words | None = None
     duration: Positive | None = None
-    language: str = "en"
+    language: Language = "en"
 
 
 class ChapterItem(Item):
@@ -75,7 +76,7 @@ class ChapterItem(Item):
     sentences: Annotated[list[str], Field(min_length=1)]
     starts: Starts
     duration: Positive | None = None
-    language: str = "en"
+    language: Language = "en"
 
     @model_validator(mode="after")
     def _starts_exist(self) -> Self:

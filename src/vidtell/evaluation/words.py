@@ -1,4 +1,7 @@
-"""Words as the summary metrics and the baselines count them."""
+"""Words as the summary metrics and the baselines count them.
+
+These rules are kept apart from the product's own, so that tuning the product cannot move the yardstick.
+"""
 
 import re
 from functools import cache
