@@ -212,11 +212,19 @@ def test_a_trimmed_clip_starts_where_its_edit_list_says(tmp_path, play):
     assert (played.end, played.warnings) == (approx(3.5, abs=0.03), [])
 
 
-def test_threads_do_not_change_how_damage_looks(tmp_path, play):
+def test_damage_looks_the_same_in_every_threaded_run(tmp_path, play):
     texture = np.random.default_rng(0).integers(0, 255, (24, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
     data = write(tmp_path / "a.ts", Picture([np.roll(texture, 3 * step, 1) for step in range(50)])).read_bytes()
-    for seed in range(12):
+    for seed in range(30):
         (tmp_path / "a.ts").write_bytes(damaged(data, seed))
-        one, four = (play(tmp_path / "a.ts", threads=threads) for threads in (1, 4))
+        one, four, again = (play(tmp_path / "a.ts", threads=threads) for threads in (1, 4, 4))
         assert (one.times, one.warnings) == (four.times, four.warnings)
-        assert all(np.array_equal(a.grey(320), b.grey(320)) for a, b in zip(one.frames, four.frames, strict=True))
+        assert all(np.array_equal(a.grey(320), b.grey(320)) for a, b in zip(four.frames, again.frames, strict=True))
+
+
+def test_a_join_to_other_tracks_is_not_passed_over_in_silence(tmp_path, play):
+    noise = np.random.default_rng(0).integers(0, 255, (80, 192, 256, 3), np.uint8)
+    first = write(tmp_path / "1.ts", Picture(three_scenes()))
+    second = write(tmp_path / "2.ts", Picture(noise), options={"mpegts_start_pid": "1000"})
+    played = play(awkward.joined(tmp_path / "a.ts", first, second))
+    assert played.warnings == ["The chosen tracks stop at 0:06; the rest of the file was not played."]

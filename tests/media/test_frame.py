@@ -126,3 +126,10 @@ def test_grey_averages_fine_detail(tmp_path, play):
     stripes[:, ::2] = 255
     grey = play(write(tmp_path / "a.mkv", Picture([stripes] * 2, codec="ffv1"))).frames[0].grey(70)
     assert grey.astype(int) == approx(np.full((35, 70), 128), abs=2)
+
+
+def test_a_photograph_with_a_second_image_inside_is_one_picture(tmp_path, play):
+    extra = [Image.fromarray(colour("blue", (48, 32)))]
+    Image.fromarray(colour("red")).save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=extra)
+    played = play(tmp_path / "a.jpg")
+    assert (played.media.is_picture, played.scenes) == (True, [("red", 0)])

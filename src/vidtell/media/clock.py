@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 from dataclasses import dataclass
+from itertools import islice
 
 import av
 from av.container import InputContainer

@@ -90,7 +90,9 @@ class Decode:
         packets = Packets(media, container, stop=self._stop, wanted=lambda: self._wanted, on_seek=on_seek)
         reported = self._wanted
         total = min(self._stop, media.duration) - reported
-        with progress.task("Decoding", total if total > 0 else None) as advance:
+        with progress.task("Decoding", total if total > 0 else None) as advance, ExitStack() as stack:
+            if pictures:
+                stack.callback(pictures.drain)
             for packet, timing in packets:
                 if video and packet.stream_index == video.index:
                     if pictures:
@@ -100,13 +102,13 @@ class Decode:
                 if timing.decoded >= reported + 1:
                     advance(timing.decoded - reported)
                     reported = timing.decoded
-        if packets.end <= self.start:
-            cause = f"ends at {clock(packets.end)}, before the start asked for ({clock(self.start)})"
-            raise InputError(media.path, cause if packets.end else _UNPLAYABLE)
-        if sound:
-            sound.finish()
-        if pictures:
-            yield from self._within_range(pictures.finish())
+            if packets.end <= self.start:
+                cause = f"ends at {clock(packets.end)}, before the start asked for ({clock(self.start)})"
+                raise InputError(media.path, cause if packets.end else _UNPLAYABLE)
+            if sound:
+                sound.finish()
+            if pictures:
+                yield from self._within_range(pictures.finish())
         return packets
 
     def _within_range(self, frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -21,6 +21,7 @@ _SEEK_EARLY_SECONDS = 2.0  # indexes go by decoding time, and sound needs a lead
 _INTERLEAVE_SECONDS = 10.0  # how far apart in time the neighbouring packets of two tracks may be
 _USUAL_AUDIO_PACKET_SECONDS = 0.02
 _MAX_READ_FAILURES = 100
+_TAIL_BYTES = 1 << 20  # a transport stream may end in this much padding and other tracks
 
 
 class Packets:
@@ -43,6 +44,7 @@ class Packets:
         self._wanted, self._on_seek = wanted, on_seek
         self._origin = origin(container)
         self._other_tracks_end = 0.0
+        self._position = 0  # in the file, of the latest packet of a chosen track
         self._damage = Damage("file")
 
     def __iter__(self) -> Iterator[tuple[Packet[Stream], Timing]]:
@@ -60,6 +62,7 @@ class Packets:
                 continue
             timing = player_clock.time(packet, usual_seconds[index])
             check_duration(self._media.path, timing.end)
+            self._position = packet.pos or self._position
             if not packet.is_discard:
                 self.end = max(self.end, timing.end)
             if timing.decoded < self._stop:
@@ -75,6 +78,10 @@ class Packets:
         is_reliable = self._container.duration_estimation_method == "stream" and not may_restart(self._container)
         if is_reliable and found < min(stated - 1, self._stop):
             warnings.append(f"The file is truncated: it ends at {clock(found)}, but should last {clock(stated)}.")
+        size = self._container.size or 0
+        is_mostly_read = self._position > min(0.9 * size, size - _TAIL_BYTES)
+        if self._container.format.name == "mpegts" and self.end < self._stop and not is_mostly_read:
+            warnings.append(f"The chosen tracks stop at {clock(self.end)}; the rest of the file was not played.")
         return warnings
 
     def _read(self) -> Iterator[Packet[Stream]]:

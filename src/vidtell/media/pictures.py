@@ -3,16 +3,17 @@
 import heapq
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 import av
 from av.packet import Packet
 from av.stream import Stream
-from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from vidtell.media.clock import Timing
+from vidtell.media.concealment import concealments
 from vidtell.media.damage import Damage
 from vidtell.media.frame import Frame
 from vidtell.media.limits import DECODER_OPTIONS
@@ -20,7 +21,7 @@ from vidtell.media.probe import Media
 
 _TICK = Fraction(1, 1_000_000)  # of the times that packets carry through the decoder to their frames
 _MAX_BACKLOG_BYTES = 64 << 20
-_MAX_UNCONFIRMED = 8  # common encoders put at most this many B-frames in a row
+_MAX_THREADS = 16  # FFmpeg gains nothing from more, and each holds a frame
 _UNORDERED_FORMATS = {"avi", "asf", "mpeg"}
 
 
@@ -60,7 +61,8 @@ class PictureReader:
         self.seen = self.gave_up = False
         self._media, self._codec, self._threads, self._skim = media, stream.cctx, threads, skim
         self._codec.options = dict(DECODER_OPTIONS)
-        self._codec.thread_type, self._codec.thread_count = "AUTO", threads
+        self._codec.thread_type, self._codec.thread_count = "AUTO", min(threads, _MAX_THREADS)
+        self._concealed_before = concealments().count
         self._stated_aspect = float(stream.sample_aspect_ratio or 1)
         self._first_coded_aspect = self._codec.sample_aspect_ratio
         self._reformatter = VideoReformatter()
@@ -70,7 +72,6 @@ class PictureReader:
         self._backlog: list[Packet[Stream]] = []
         self._backlog_bytes = 0
         self._whole_from = math.inf  # frames before the first key frame lack their references, which is no damage
-        self._unconfirmed: list[Frame] = []  # B-frames, until the later frame that they lean on proves sound
         self._on_display: Frame | None = None
         self._latest = -math.inf
 
@@ -92,15 +93,21 @@ class PictureReader:
         """Forgets the packets so far; a key frame comes next."""
         self._backlog, self._backlog_bytes, self._whole_from = [], 0, math.inf
         self._reordering = self._reordering and _Reordering()
+        self.drain()
         self._codec.flush_buffers()
+
+    def drain(self) -> None:
+        """Waits for the decoder's threads and discards their work. Call it before letting go of the reader."""
+        if self._codec.is_open:
+            for _ in range(self._threads + 1):  # each thread may have an error to report first
+                with suppress(av.FFmpegError):
+                    self._codec.decode(None)
 
     def finish(self) -> Iterator[Frame]:
         yield from self._decode_backlog()
         yield from self._decode(None)
-        if not self.gave_up:
-            yield from self._confirm()
-            if self._on_display:
-                yield self._on_display
+        if self._on_display and not self.gave_up:
+            yield self._on_display
 
     def _begin(self, packet: Packet[Stream], timing: Timing) -> None:
         self._display_delay = timing.shown - timing.decoded
@@ -139,16 +146,17 @@ class PictureReader:
         except av.FFmpegError:
             self._note_damage(self._latest if packet is None else _seconds(packet.pts))
             return
+        if self._threads > 1 and concealments().count > self._concealed_before:
+            self.gave_up = True
         for raw in decoded:
             stamp = raw.pts or 0
             time = _seconds(self._reordering.leave(stamp, is_key=raw.key_frame) if self._reordering else stamp)
-            if raw.is_corrupt or raw.decode_error_flags or time < self._latest - 1 > self.wanted:
+            is_astray = self.wanted < time < self._latest - 1
+            if raw.is_corrupt or raw.decode_error_flags or is_astray:
                 self._note_damage(time)
             if time > self._latest and not self.gave_up:
                 self._latest, self.seen = time, True
-                self._unconfirmed.append(Frame(time, raw, self._media, self._pixel_aspect(), self._reformatter))
-                if raw.pict_type != PictureType.B or len(self._unconfirmed) > _MAX_UNCONFIRMED:
-                    yield from self._confirm()
+                yield from self._show(Frame(time, raw, self._media, self._pixel_aspect(), self._reformatter))
 
     def _note_damage(self, time: float) -> None:
         if self._threads > 1:
@@ -156,16 +164,14 @@ class PictureReader:
         elif time >= self._whole_from:
             self.damage.note(time)
 
-    def _confirm(self) -> Iterator[Frame]:
-        frames, self._unconfirmed = self._unconfirmed, []
-        for frame in frames:
-            if frame.time > self.wanted and self._on_display:
-                earlier, self._on_display = self._on_display, None
-                yield earlier
-            if frame.time <= self.wanted:
-                self._on_display = frame
-            else:
-                yield frame
+    def _show(self, frame: Frame) -> Iterator[Frame]:
+        if frame.time > self.wanted and self._on_display:
+            earlier, self._on_display = self._on_display, None
+            yield earlier
+        if frame.time <= self.wanted:
+            self._on_display = frame
+        else:
+            yield frame
 
     def _pixel_aspect(self) -> float:
         """The container's, until the codec announces a change, as broadcasts do between programmes."""
