@@ -37,7 +37,7 @@ def to_report(timeline: Timeline, cues: list[Cue], folder: Path, thumbnails: Map
 def _links(source: Source, folder: Path) -> list[str]:
     """Where to look for the file: first relative to the report, so that the two can move together."""
     path = local_path(source)
-    if path is None or path.suffix.lower() in SUBTITLE_SUFFIXES:
+    if path is None or path.suffix.lower() in SUBTITLE_SUFFIXES | {".txt", ".md"}:
         return []
     links = [path.absolute().as_uri()]
     with suppress(ValueError):  # Windows has no relative path between drives

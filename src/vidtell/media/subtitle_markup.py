@@ -16,8 +16,8 @@ _BREAK = re.compile(r"(?i:<br\s?/?>|\[br\])|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _ASS_OVERRIDE = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _ASS_DRAWING_SCALE = re.compile(r"\\p(\d)")
-# Controls, direction marks and zero-width spaces. The joiners that Persian and emoji need are kept.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# Terminal colours, controls, direction marks and zero-width spaces. The joiners that Persian and emoji need are kept.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def tagged_lines(markup: str) -> list[str]:
