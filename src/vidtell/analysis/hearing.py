@@ -12,6 +12,7 @@ from vidtell.models.whisper import Draft, Encoding, Task, Whisper
 from vidtell.timeline import Span, TimedText
 
 _NO_SPEECH, _UNSURE = 0.6, -1.0  # Whisper's published test for a window that holds no speech
+_STOCK_PHRASE_TOKENS = 6
 _LONGEST_TOKEN = 2.0  # seconds of voice; a token that seems to last longer hides skipped words
 _LONGEST_WORDLESS_VOICE = 1.0  # seconds; a shorter one may be a cough or an "um"
 _CROWD, _CROWD_SECONDS = 6, 0.1  # nobody says so many tokens in so little time
@@ -61,7 +62,9 @@ class Hearing:
         return attempt
 
     def _checked(self, window: Window, encoding: Encoding, draft: Draft) -> Attempt:
-        if draft.no_speech > _NO_SPEECH and (draft.log_probability < _UNSURE or not draft.finished):
+        # Sure words overrule the verdict of no speech, but a loop is always sure of itself and a stock phrase often.
+        convincing = draft.finished and draft.log_probability > _UNSURE and len(draft.tokens) > _STOCK_PHRASE_TOKENS
+        if draft.no_speech > _NO_SPEECH and not convincing:
             return Attempt([], doubt=0)
         tokens = draft.tokens if draft.finished else without_loop(draft.tokens)
         fragments = [

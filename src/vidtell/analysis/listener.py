@@ -10,6 +10,7 @@ Either method works alone. A model is loaded only when there is something to hea
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, pairwise
+from math import ceil
 from typing import Self, TypeVar
 
 from opencc import OpenCC
@@ -38,8 +39,6 @@ class Listener:
     def __init__(self, recording: Recording, voice: Sequence[Span], settings: Settings) -> None:
         self._recording, self._settings = recording, settings
         self._windows = pack(recording, voice)
-        # Decoding is many small steps, which threads share badly. Two workers keep twice as many cores busy.
-        self._workers = 2 if len(self._windows) > 1 and settings.threads % 2 == 0 else 1
         self._loaded: tuple[Model, Whisper] | None = None
         self._encodings: dict[int, Encoding] = {}  # left from judging the language, by window
 
@@ -55,7 +54,8 @@ class Listener:
             return language_code(self._settings.language)
         if not self._windows:
             return None
-        whisper = self._load(speech_model("en", self._settings))
+        model = speech_model("en", self._settings)
+        whisper = self._load(model)
 
         def judge(index: int) -> dict[str, float]:
             self._encodings[index] = self._encode(whisper, index)
@@ -63,7 +63,7 @@ class Listener:
 
         durations = [window.duration for window in self._windows]
         with progress.task("Detecting the language", None):
-            return likeliest_language(durations, lambda indices: list(self._map(judge, indices)))
+            return likeliest_language(durations, lambda indices: list(self._map(model, judge, indices)))
 
     def transcribe(self, language: str | None, cache: Cache) -> list[Speech]:
         """One Speech for each sentence. Each batch of windows is stored in `cache` as soon as it is heard."""
@@ -85,11 +85,10 @@ class Listener:
                 list[TimedText], lambda: hearing.words(windows, [self._encode(hearing.whisper, i) for i in batch])
             )
 
-        # While it is decoded, a window holds 110 MB of keys and values in whisper-small, and 37 MB in whisper-base.
-        batches = even_batches(len(self._windows), 1 if model == WHISPER_SMALL else 4)
+        batches = even_batches(len(self._windows), *_workload(model))
         words: list[TimedText] = []
         with progress.task("Transcribing", len(self._windows)) as advance:
-            for batch, heard in zip(batches, self._map(hear, batches), strict=True):
+            for batch, heard in zip(batches, self._map(model, hear, batches), strict=True):
                 words += heard
                 advance(len(batch))
         if language == "zh" and not task.translate:
@@ -99,14 +98,18 @@ class Listener:
     def _encode(self, whisper: Whisper, index: int) -> Encoding:
         return self._encodings.pop(index, None) or whisper.encode(self._windows[index].samples(self._recording))
 
-    def _map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        with ThreadPoolExecutor(self._workers) as pool:
+    def _workers(self, model: Model) -> int:
+        _, workers = _workload(model)
+        return workers if len(self._windows) >= workers and self._settings.threads % workers == 0 else 1
+
+    def _map(self, model: Model, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        with ThreadPoolExecutor(self._workers(model)) as pool:
             yield from pool.map(work, jobs)
 
     def _load(self, model: Model) -> Whisper:
         if self._loaded is None or self._loaded[0] != model:
             self._unload()
-            self._loaded = model, Whisper(model.ready(), threads=self._settings.threads, workers=self._workers)
+            self._loaded = model, Whisper(model.ready(), threads=self._settings.threads, workers=self._workers(model))
         return self._loaded[1]
 
     def _unload(self) -> None:
@@ -116,14 +119,24 @@ class Listener:
             self._loaded = None
 
 
-def even_batches(count: int, most: int) -> list[range]:
-    """Batches of like size, an even number of them where possible, so that two workers finish together."""
-    batches = min(count, 2 * -(-count // (2 * most)))
-    return [range(first, stop) for first, stop in pairwise(-(-count * n // batches) for n in range(batches + 1))]
+def _workload(model: Model) -> tuple[int, int]:
+    """The most windows in a batch, and the most batches at work at once.
+
+    Decoding is many small steps, which threads share badly, so two batches side by side beat one after the other.
+    whisper-small has no room for that: it takes 300 MB to encode a window and 110 MB for each that it decodes.
+    """
+    return (3, 1) if model == WHISPER_SMALL else (4, 2)
+
+
+def even_batches(count: int, most: int, workers: int) -> list[range]:
+    """Batches of like size, as many for each worker as can be, so that they finish together."""
+    batches = min(count, workers * ceil(count / (workers * most)))
+    return [range(first, stop) for first, stop in pairwise(ceil(count * n / batches) for n in range(batches + 1))]
 
 
 def in_script(words: Sequence[TimedText], script: str) -> list[TimedText]:
     """Whisper drifts between the Chinese scripts. Converted whole, since a character's form depends on its word."""
-    converter = OpenCC("t2s" if script == "simplified" else "s2tw")
-    characters = iter(converter.convert("".join(word.text for word in words)))
+    text = OpenCC("s2tw").convert("".join(word.text for word in words))
+    # By way of Traditional even so: the way back expects one script, and would misread a Simplified 么 or 著.
+    characters = iter(OpenCC("tw2s").convert(text) if script == "simplified" else text)
     return [word.model_copy(update={"text": "".join(islice(characters, len(word.text)))}) for word in words]

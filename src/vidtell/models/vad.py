@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from vidtell.models.protocols import Floats
 
-NAME = "silero-vad-v6"
 FRAME = 512  # samples at 16 kHz
 _CONTEXT = 64  # samples of the frame before
 

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
+from vidtell.models.memory import return_freed_memory
 from vidtell.models.protocols import Floats
 
 _RATE = 16000
@@ -81,6 +82,7 @@ class Whisper:
         self._network.unload_model()
         del self._network
         ctranslate2.clear_cpu_allocator_cache()
+        return_freed_memory()
 
     def encode(self, samples: Floats) -> Encoding:
         states = self._network.encode(_stacked([log_mel(samples, self._filters)]))
