@@ -1,5 +1,6 @@
 """One small Protocol per job, so that the analysis need not know which model does it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,11 +14,16 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Request:
-    """An instruction to a Writer, and the first words of the reply that is wanted."""
+    """An instruction to a Writer, and the first words of the reply that is wanted.
+
+    A writer that can will prefer the words of `source` to new ones, and end the sentence early where `stop` matches.
+    """
 
     instruction: str
     lead: str = ""
     max_tokens: int = 48
+    source: str = ""
+    stop: re.Pattern[str] | None = None
 
 
 class Captioner(Protocol):
