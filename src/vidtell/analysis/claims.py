@@ -1,0 +1,91 @@
+"""Writing one new sentence from a passage, and keeping it only if the passage bears it out."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vidtell.analysis.key_passages import Passage
+from vidtell.models.protocols import Request, Verifier, Writer
+from vidtell.text.sentences import ends_sentence
+from vidtell.text.words import content_stems, copied_share, runs, words
+from vidtell.timeline import SummarySentence
+
+SUPPORTED = 0.7  # the verifier's probability of entailment
+KNOWN_WORDS = 0.6  # the least share of a claim's words of meaning that must stand in the passage
+COPIED = 0.8  # above this share of copied runs, a sentence is not new
+
+# A small writer goes astray when it runs on into a second clause, so it is stopped there.
+_SECOND_CLAUSE = re.compile(r"^(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|\w+ing)| because| and that) )")
+_NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\d+")
+_NEEDS_A_SUBJECT = re.compile(
+    r"\b(?:I|my|me|[Ww]e|us|our|you|your|they|their|them|he|she|his|her|speaker)\b|^(?:it|this|these|there)\b"
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to ask of a passage. The lead says who or what is speaking, and is no part of the claim."""
+
+    question: str
+    lead: str
+
+
+TOPIC = Task("What is the topic? Answer in under twelve words.", "The speaker talks about")
+POINT = Task("Rewrite the last sentence to be shorter.", "The speaker says that")
+WRITTEN_TOPIC = Task(TOPIC.question, "The text on screen is about")
+WRITTEN_POINT = Task("Summarize the text in one short sentence.", "The text on screen says that")
+
+Attempt = tuple[Task, Passage]
+
+
+def claims(slots: Sequence[Sequence[Attempt]], writer: Writer, verifier: Verifier) -> list[SummarySentence | None]:
+    """For each slot, the first of its attempts that gives a supported sentence. Each round is one batch."""
+    found: list[SummarySentence | None] = [None] * len(slots)
+    for turn in range(max(map(len, slots))):
+        waiting = {index: slot[turn] for index, slot in enumerate(slots) if not found[index] and turn < len(slot)}
+        drafts = dict(zip(waiting, writer.write([_request(*attempt) for attempt in waiting.values()]), strict=True))
+        drafts = {index: _closed(text) for index, text in drafts.items() if _is_sound(text, *waiting[index])}
+        support = verifier.support([(_premise(*waiting[index]), text) for index, text in drafts.items()])
+        for (index, text), probability in zip(drafts.items(), support, strict=True):
+            if probability >= SUPPORTED:
+                task, passage = waiting[index]
+                found[index] = SummarySentence(text=_unframed(text, task), evidence=passage.evidence)
+    return found
+
+
+def _request(task: Task, passage: Passage) -> Request:
+    return Request(f'Text: "{passage.text}"\n\n{task.question}', task.lead, 44, passage.text, _SECOND_CLAUSE)
+
+
+def _premise(task: Task, passage: Passage) -> str:
+    """Without this frame the verifier doubts that there is a speaker at all."""
+    return f'{" ".join(task.lead.split()[:-2])} says: "{passage.text}"'
+
+
+def _closed(text: str) -> str:
+    return text if ends_sentence(text) else f"{text}."
+
+
+def _is_sound(text: str, task: Task, passage: Passage) -> bool:
+    """What entailment models overlook: stray names and numbers, loops, and mere copies."""
+    claim = text.removeprefix(task.lead)
+    stems, known = content_stems(claim), set(content_stems(passage.text))
+    triples = runs(words(claim), 3)
+    return (
+        bool(stems)
+        and sum(stem in known for stem in stems) >= KNOWN_WORDS * len(stems)
+        and all(term.lower() in passage.text.lower() for term in _NAME_OR_NUMBER.findall(text))
+        and max(Counter(stems).values()) < 3
+        and len(set(triples)) == len(triples)
+        and claim.count('"') % 2 == 0
+        and copied_share(text, passage.text) <= COPIED
+    )
+
+
+def _unframed(text: str, task: Task) -> str:
+    """A point that names its own subject reads better without "The speaker says that"."""
+    claim = text.removeprefix(task.lead).strip()
+    if task == POINT and claim != text and not _NEEDS_A_SUBJECT.search(claim):
+        return claim[0].upper() + claim[1:]
+    return text

@@ -1,0 +1,65 @@
+"""One sentence for each view: a slide by its own text, anything else by the captioner."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache as once
+from functools import partial
+from typing import TYPE_CHECKING
+
+from vidtell import progress
+from vidtell.analysis.views import View
+from vidtell.models.toolbox import Toolbox
+from vidtell.storage import Cache
+from vidtell.timeline import Description, TimedText
+
+if TYPE_CHECKING:
+    from vidtell.models.protocols import Picture
+
+FRAMES = {"fast": 1, "default": 1, "best": 3}
+BEAMS = {"fast": 1, "default": 1, "best": 3}
+BATCH = 8  # views that are decoded together, and stored together for a run that resumes
+
+_QUOTED = re.compile(r'(?:A slide titled|Text reads) "(.+)"\.?')
+
+
+def quoted_text(description: TimedText) -> str | None:
+    """The slide's own words, if the description is of a slide."""
+    found = _QUOTED.fullmatch(description.text)
+    return found[1] if found else None
+
+
+def describe_views(
+    views: Sequence[View],
+    slides: Sequence[TimedText],
+    load: Callable[[float], "Picture"],
+    toolbox: Toolbox,
+    cache: Cache,
+) -> list[Description]:
+    preset = toolbox.settings.preset
+    slide_at = {slide.start: slide.text for slide in slides}
+    texts = {index: slide_at[view.frames[0]] for index, view in enumerate(views) if view.frames[0] in slide_at}
+    unseen = [index for index, view in enumerate(views) if index not in texts and view.like is None]
+    frames = {index: sorted(views[index].frames[: FRAMES[preset]]) for index in unseen}
+    captioner = once(partial(toolbox.captioner, beams=BEAMS[preset]))
+
+    def caption(clips: list[list[float]]) -> list[str]:
+        return captioner().caption([[load(time) for time in clip] for clip in clips])
+
+    with progress.task("Describing", len(unseen)) as advance:
+        for first in range(0, len(unseen), BATCH):
+            batch = unseen[first : first + BATCH]
+            clips = [frames[index] for index in batch]
+            texts |= zip(batch, cache.under(clips).remember(list[str], partial(caption, clips)), strict=True)
+            advance(len(batch))
+
+    descriptions: list[Description] = []
+    for index, view in enumerate(views):
+        if index not in texts and view.like is not None:
+            texts[index] = texts[view.like]
+        times = frames.get(index, view.frames[:1])
+        last = descriptions[-1] if descriptions else None
+        if last and quoted_text(last) and last.text == texts[index] and last.end == view.start:
+            last.end, last.frames = view.end, last.frames + times  # the same slide, further written on
+        elif texts[index]:
+            descriptions.append(Description(start=view.start, end=view.end, text=texts[index], frames=times))
+    return descriptions

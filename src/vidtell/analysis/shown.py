@@ -1,0 +1,53 @@
+"""Summary sentences about the picture. They are assembled from the descriptions, so they cannot add to them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidtell.analysis.key_passages import MAX_SPANS
+from vidtell.analysis.passages import glance
+from vidtell.models.protocols import Embedder
+from vidtell.timeline import Span, SummarySentence, TimedText
+
+_IS_DOING = re.compile(r" (?:is|are) (?=\w+ing\b)")
+_FINITE_VERB = re.compile(r"\b(?:is|are|has|have)\b|(?<![sui'])s (?:a|an|the|his|her|its|their)\b")
+ALIKE = 0.6  # descriptions nearer than this tell of one subject
+
+
+def shown_sentences(descriptions: Sequence[TimedText], embedder: Embedder, count: int) -> list[SummarySentence]:
+    """At most `count` sentences on the subjects that are longest on screen, in the order of the video."""
+    if not descriptions or count < 1:
+        return []
+    chosen = _main_subjects(descriptions, embedder, count * MAX_SPANS)
+    groups = [chosen[first : first + MAX_SPANS] for first in range(0, len(chosen), MAX_SPANS)]
+    return [
+        SummarySentence(
+            text=f"{'Later it shows' if place else 'The video shows'} {_listed([_as_object(seen.text) for seen in group])}.",
+            evidence=[Span(start=seen.start, end=seen.end) for seen in map(glance, group)],
+        )
+        for place, group in enumerate(groups)
+    ]
+
+
+def _main_subjects(descriptions: Sequence[TimedText], embedder: Embedder, count: int) -> list[TimedText]:
+    """What several views agree on is also the least likely to be a slip of the captioner."""
+    vectors = embedder.embed([description.text for description in descriptions])
+    untold = np.sqrt([1 + description.duration for description in descriptions])
+    chosen: list[int] = []
+    while len(chosen) < count and untold.any():
+        best = int(np.where(untold > 0, vectors @ (untold @ vectors) + untold, -np.inf).argmax())
+        chosen.append(best)
+        untold[vectors @ vectors[best] > ALIKE] = 0
+    return [descriptions[index] for index in sorted(chosen)]
+
+
+def _as_object(sentence: str) -> str:
+    """ "A man is cooking." becomes "a man cooking"."""
+    phrase = _IS_DOING.sub(" ", sentence.rstrip(". "))
+    phrase = phrase[:1].lower() + phrase[1:]
+    return f"that {phrase}" if _FINITE_VERB.search(phrase) else phrase
+
+
+def _listed(phrases: Sequence[str]) -> str:
+    return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])}, and {phrases[-1]}"

@@ -1,0 +1,110 @@
+"""A few sentences on the whole, each written from a short passage and checked against it.
+
+The first names the topic, the next give the main point of each part, and the last says what is shown.
+Every line is weighed by the embedder, but the writer reads only the key passages. So the cost and the
+context do not grow with the video, and a sentence's evidence is known before it is written.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from vidtell.analysis.claims import POINT, TOPIC, WRITTEN_POINT, WRITTEN_TOPIC, Attempt, claims
+from vidtell.analysis.descriptions import quoted_text
+from vidtell.analysis.key_passages import Passage, gist, key_passage, merits, substance
+from vidtell.analysis.passages import Written, language_told_in, said, written
+from vidtell.analysis.shown import shown_sentences
+from vidtell.analysis.topics import topic_starts
+from vidtell.models.protocols import Floats
+from vidtell.models.toolbox import Toolbox
+from vidtell.text.sentences import join
+from vidtell.text.words import content_stems, length_in_words
+from vidtell.timeline import Summary, SummarySentence, TimedText, Timeline
+
+TOPIC_WORDS = 90
+ATTEMPTS = 3  # lines tried for each sentence before it is dropped
+WRITTEN_HANDICAP = 0.1  # a speaker's sentence makes a point better than a slide's fragments
+FEWEST_WORDS = 8  # "Go! Go! Go!" is not worth a sentence
+
+
+def summarise(timeline: Timeline, toolbox: Toolbox) -> Summary:
+    lines = _distinct(sorted([*said(timeline), *written(timeline)], key=lambda line: line.start))
+    scenes = [seen for seen in timeline.descriptions or [] if not quoted_text(seen)]
+    wanted = toolbox.settings.summary_length
+    words = sum(length_in_words(line.text) for line in lines)
+
+    worth = 0 if words < FEWEST_WORDS and scenes else min(len(lines), _sentences_worth(words))
+    count = min(len(lines), wanted - bool(scenes and wanted > 1)) if wanted and worth else worth
+    sentences = _told(lines, count, language_told_in(timeline), toolbox) if count else []
+    if scenes:
+        room = wanted - len(sentences) if wanted else max(1, 2 - len(sentences))
+        sentences += shown_sentences(scenes, toolbox.embedder("en"), room)
+    return Summary(text=join(sentence.text for sentence in sentences), sentences=sentences)
+
+
+def _sentences_worth(words: float) -> int:
+    """One for a remark, two for a minute of speech, three for a talk, eight for two hours."""
+    return 1 if words < 100 else 2 if words < 250 else min(12, max(3, round(math.sqrt(words) / 17)))
+
+
+def _distinct(lines: Sequence[TimedText]) -> list[TimedText]:
+    """A refrain or a running header is no more important for being repeated."""
+    return sorted({line.text.casefold(): line for line in reversed(lines)}.values(), key=lambda line: line.start)
+
+
+def _told(lines: Sequence[TimedText], count: int, language: str | None, toolbox: Toolbox) -> list[SummarySentence]:
+    vectors = toolbox.embedder(language).embed([line.text for line in lines])
+    if language not in ("en", None):
+        return [_quotation(lines[ranked[0]]) for ranked in _best_of_each_part(lines, vectors, count)]
+    merit = merits(lines, vectors, gist(lines, vectors))
+    overall = key_passage(lines, vectors, merit, words=TOPIC_WORDS)
+    slots = [[_topic(overall), _topic(Passage(overall.lines[:1])), _point(lines, int(merit.argmax()))]]
+    if count > 1:
+        slots += [
+            [_point(lines, index) for index in ranked] for ranked in _best_of_each_part(lines, vectors, count - 1)
+        ]
+    sentences: list[SummarySentence] = []
+    for claim in claims(slots, toolbox.writer, toolbox.verifier):
+        if claim and not any(_repeats(claim.text, earlier.text) for earlier in sentences):
+            sentences.append(claim)
+    # If no new sentence survives the check, the video's own words are better than nothing.
+    return sentences or [_quotation(overall.lines[0])]
+
+
+def _best_of_each_part(lines: Sequence[TimedText], vectors: Floats, count: int) -> list[list[int]]:
+    """Divides the lines by topic into `count` parts, none very small, and ranks the best few of each."""
+    marks = np.array([0.0, *accumulate(substance(lines) + 0.1)])
+    starts = topic_starts(vectors, marks, most=count, shortest=marks[-1] / count / 2, exactly=True)
+    whole, ranked = gist(lines, vectors), []
+    for first, end in pairwise([*starts, len(lines)]):
+        part = lines[first:end], vectors[first:end]
+        merit = merits(*part, (gist(*part) + whole) / 2)
+        merit -= WRITTEN_HANDICAP * np.array([isinstance(line, Written) for line in part[0]])
+        ranked.append((first + np.argsort(-merit, kind="stable")[:ATTEMPTS]).tolist())
+    return ranked
+
+
+def _topic(passage: Passage) -> Attempt:
+    return WRITTEN_TOPIC if all(isinstance(line, Written) for line in passage.lines) else TOPIC, passage
+
+
+def _point(lines: Sequence[TimedText], index: int) -> Attempt:
+    """The line, after the one that led up to it, so that the writer knows what "it" or "she" is."""
+    line = lines[index]
+    if isinstance(line, Written):
+        return WRITTEN_POINT, Passage([line])
+    before = [
+        last for last in lines[max(0, index - 1) : index] if line.start - last.end < 3 and not isinstance(last, Written)
+    ]
+    return POINT, Passage([line, *before])
+
+
+def _repeats(text: str, earlier: str) -> bool:
+    stems = set(content_stems(text)) - set(content_stems(POINT.lead))
+    return len(stems - set(content_stems(earlier))) < len(stems) / 3
+
+
+def _quotation(line: TimedText) -> SummarySentence:
+    return SummarySentence(text=f"“{line.text}”", evidence=Passage([line]).evidence)
