@@ -1,1 +1,52 @@
-"""Turn video into words on your own CPU."""
+"""Turn video into words on your own CPU.
+
+>>> timeline = vidtell.describe("talk.mp4")
+>>> timeline.summary.text
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from vidtell.errors import InputError, ModelError, UsageError, VidtellError
+from vidtell.version import __version__
+
+if TYPE_CHECKING:
+    from vidtell.api.caption import caption
+    from vidtell.api.describe import describe, shots, summarize, transcribe
+    from vidtell.api.evaluate import evaluate
+    from vidtell.api.models import download_models
+    from vidtell.api.timelines import load_timeline
+    from vidtell.timeline import Timeline
+
+__all__ = [
+    "InputError",
+    "ModelError",
+    "Timeline",
+    "UsageError",
+    "VidtellError",
+    "__version__",
+    "caption",
+    "describe",
+    "download_models",
+    "evaluate",
+    "load_timeline",
+    "shots",
+    "summarize",
+    "transcribe",
+]
+
+# Imported on first use, so that `vidtell --help` loads none of them.
+_HOMES = {
+    "Timeline": "timeline",
+    "caption": "api.caption",
+    "download_models": "api.models",
+    "evaluate": "api.evaluate",
+    "load_timeline": "api.timelines",
+} | dict.fromkeys(["describe", "shots", "summarize", "transcribe"], "api.describe")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'vidtell' has no attribute {name!r}")
+        return getattr(import_module(f"vidtell.{_HOMES[name]}"), name)

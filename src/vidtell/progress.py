@@ -12,11 +12,11 @@ log = logging.getLogger("vidtell")
 
 
 @contextmanager
-def _unwatched(name: str, total: float | None) -> Iterator[Advance]:
+def unwatched(name: str, total: float | None) -> Iterator[Advance]:
     yield lambda amount: None
 
 
-_watcher: ContextVar[Watcher] = ContextVar("watcher", default=_unwatched)
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=unwatched)
 
 
 def task(name: str, total: float | None) -> AbstractContextManager[Advance]:

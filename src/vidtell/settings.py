@@ -58,7 +58,7 @@ class Settings(BaseSettings):
     subtitles: Path | None = None
     find_subtitles: bool = True
     encoding: str | None = None
-    summary_length: int = Field(default=3, ge=1, le=30)
+    summary_length: int | None = Field(default=None, ge=1, le=30)
     max_views: int | None = Field(default=None, ge=1)
     text_recogniser: Path | None = None
     endpoint: str | None = Field(default=None, pattern=r"^https?://")

@@ -1,0 +1,3 @@
+from vidtell.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""Showing and clearing stored results."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import Timeout
+
+from vidtell.api.inputs import SOURCE_NOTE
+from vidtell.storage import lock_of, results_root, size_of
+
+# The root can be any folder that the user names, so nothing else in it is ours to delete.
+_OURS = re.compile("[0-9a-f]{32}|hashes|captions")
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: str
+    bytes: int
+
+
+def stored_results() -> list[Entry]:
+    return [_entry(folder) for folder in _folders()]
+
+
+def clear_results() -> list[Entry]:
+    """Removes all that no run is using, and returns what was removed."""
+    removed = []
+    for folder in _folders():
+        with suppress(Timeout), lock_of(folder).acquire(blocking=False):
+            removed.append(_entry(folder))
+            shutil.rmtree(folder)
+    return removed
+
+
+def _folders() -> list[Path]:
+    return sorted(folder for folder in results_root().glob("*/") if _OURS.fullmatch(folder.name))
+
+
+def _entry(folder: Path) -> Entry:
+    note = folder / SOURCE_NOTE
+    return Entry(note.read_text("utf-8", "backslashreplace") if note.exists() else folder.name, size_of(folder))
