@@ -1,11 +1,13 @@
 """Fetches the video at a web address, through yt-dlp."""
 
 import heapq
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import av
+from av.packet import Packet
 
 from vidtell import progress
 from vidtell.errors import InputError, MissingExtra
@@ -121,7 +123,10 @@ def _join(parts: list[Path], target: Path) -> None:
         output = stack.enter_context(av.open(str(target.absolute()), "w"))
         streams = [*picture.streams.video[:1], *sound.streams.audio[:1]]
         copies = {stream.type: output.add_stream_from_template(stream, opaque=True) for stream in streams}
-        tracks = [picture.demux(picture.streams.video[:1]), sound.demux(sound.streams.audio[:1])]
+        tracks: list[Iterator[Packet[Any]]] = [
+            picture.demux(picture.streams.video[:1]),
+            sound.demux(sound.streams.audio[:1]),
+        ]
         for packet in heapq.merge(*tracks, key=lambda packet: (packet.dts or 0) * float(packet.time_base)):
             if packet.size and packet.stream:
                 packet.stream = copies[packet.stream.type]
