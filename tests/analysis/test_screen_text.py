@@ -143,8 +143,10 @@ def test_a_dense_slide_is_read_column_by_column(read):
 
 def test_a_caption_over_moving_footage_is_read_once_and_is_no_slide(read, footage):
     style = {"at": (120, 300), "size": 24, "fill": "white", "stroke_width": 2, "stroke_fill": "black"}
-    reading = read(footage[0], *(written(frame, ["A rabbit wakes up"], **style) for frame in footage[1:4]), footage[4])
-    assert (timed(reading.text), reading.slides, reading.warnings) == ([(2, 8, "A rabbit wakes up")], [], [])
+    reading = read(
+        footage[0], *(written(frame, ["The rabbit wakes up"], **style) for frame in footage[1:4]), footage[4]
+    )
+    assert (timed(reading.text), reading.slides, reading.warnings) == ([(2, 8, "The rabbit wakes up")], [], [])
 
 
 def test_a_photograph_under_a_heading_is_no_slide(read, footage):

@@ -1,13 +1,13 @@
 """The text on screen: each line once for each stretch that it shows, and the stills that are slides."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 from pydantic import BaseModel
 
 from vidtell import progress
-from vidtell.analysis.slides import describe_slide
+from vidtell.analysis.slides import describe_slide, is_slide
 from vidtell.analysis.text_lines import LOWEST, SAME_PLACE, Line, believed, is_part_of, judge, overlap, same_words
 from vidtell.analysis.text_search import ChangeWatcher, Mask, changed_share, find_lines, region_to_search
 from vidtell.models.ocr import DETECTOR, RECOGNISER, Box, LineFinder, LineReader
@@ -31,10 +31,11 @@ class ScreenReading(BaseModel):
 
 
 class Page(BaseModel):
-    """All the lines found in one still, believed or not, and its description if it is a slide."""
+    """All the lines found in one still, believed or not."""
 
-    lines: list[Line] = []
-    slide: str | None = None
+    lines: list[Line]
+    height: int
+    is_slide: bool
 
 
 def read_screen(
@@ -54,11 +55,17 @@ def read_screen(
             pages += cache.remember(list[Page], partial(reader.read, times, before))
             advance(len(times))
     shown = list(zip(stills, pages, strict=True))
-    return ScreenReading(
-        text=_showings(shown),
-        slides=[TimedText(start=still.start, end=still.end, text=page.slide) for still, page in shown if page.slide],
-        warnings=_warnings(shown),
-    )
+    sightings = _follow(shown)
+    showings = dict.fromkeys(showing for seen in sightings for _, showing in seen)
+    reading = ScreenReading(warnings=_warnings(shown))
+    reading.text = [TimedText(start=showing.start, end=showing.end, text=showing.text) for showing in showings]
+    for (still, page), seen in zip(shown, sightings, strict=True):
+        if page.is_slide:
+            settled = [Line(box=line.box, text=showing.text) for line, showing in seen]
+            reading.slides.append(
+                TimedText(start=still.start, end=still.end, text=describe_slide(settled, page.height))
+            )
+    return reading
 
 
 class _PageReader:
@@ -98,7 +105,7 @@ class _PageReader:
 
         def page(index: int) -> Page:
             lines = [known[place] for place in layouts[index]]
-            return Page(lines=lines, slide=describe_slide(pictures[index], lines))
+            return Page(lines=lines, height=len(pictures[index]), is_slide=is_slide(pictures[index], lines))
 
         return side_by_side(page, range(len(times)), threads=self._threads)
 
@@ -136,40 +143,45 @@ def _carry_over(standing: Sequence[Place], found: Sequence[Box], changed: Mask, 
     return kept + [(still, box) for box in found if all(overlap(box, old) < SAME_PLACE for _, old in kept)]
 
 
-@dataclass
 class _Showing:
-    start: float
-    end: float
-    latest: Line
-    best: Line
-    lost: bool = False
+    """One line through the stills that show it. Its readings vote on its text."""
+
+    def __init__(self, line: Line, start: float) -> None:
+        self.start, self.end, self.latest, self.lost = start, start, line, False
+        self._votes: dict[str, float] = defaultdict(float)
+
+    @property
+    def text(self) -> str:
+        return max(self._votes, key=self._votes.__getitem__)
 
     def goes_on_as(self, line: Line) -> bool:
         # A line that slides in or is being typed is first caught in part.
         return same_words(self.latest, line) or (self.end - self.start <= BRIEF and is_part_of(self.latest, line))
 
     def extend(self, line: Line, end: float) -> None:
-        if line.confidence > self.best.confidence or not same_words(self.latest, line):
-            self.best = line
+        if not same_words(self.latest, line):
+            self._votes.clear()
+        self._votes[line.text] += line.confidence**8  # steep, so that one clear reading outvotes two smudged ones
         self.end, self.latest, self.lost = end, line, False
 
 
-def _showings(shown: Sequence[tuple[Span, Page]]) -> list[TimedText]:
-    showings: list[_Showing] = []
+def _follow(shown: Sequence[tuple[Span, Page]]) -> list[list[tuple[Line, _Showing]]]:
+    """For each still, its readable lines in reading order, each with the showing that it belongs to."""
+    sightings = []
     current: list[_Showing] = []
     previous_end = 0.0
     for still, page in shown:
-        earlier, current = current if still.start - previous_end <= LONGEST_BREAK else [], []
+        earlier, seen = current if still.start - previous_end <= LONGEST_BREAK else [], []
         for line in believed(page.lines):
-            matches = [showing for showing in earlier if showing.goes_on_as(line)]
-            if matches:
+            if matches := [showing for showing in earlier if showing.goes_on_as(line)]:
                 showing = max(matches, key=lambda showing: overlap(showing.latest.box, line.box))
                 earlier.remove(showing)
-                showing.extend(line, still.end)
             else:
-                showing = _Showing(still.start, still.end, line, line)
-                showings.append(showing)
-            current.append(showing)
+                showing = _Showing(line, still.start)
+            showing.extend(line, still.end)
+            seen.append((line, showing))
+        sightings.append(seen)
+        current = [showing for _, showing in seen]
         # A line that is found but unreadable for one still, under a pointer or against a like colour, has not gone.
         blurs = [line.box for line in page.lines if not line.text and still.duration <= BRIEF]
         for showing in earlier:
@@ -177,7 +189,7 @@ def _showings(shown: Sequence[tuple[Span, Page]]) -> list[TimedText]:
                 showing.lost = True
                 current.append(showing)
         previous_end = still.end
-    return [TimedText(start=showing.start, end=showing.end, text=showing.best.text) for showing in showings]
+    return sightings
 
 
 def _warnings(shown: Sequence[tuple[Span, Page]]) -> list[str]:

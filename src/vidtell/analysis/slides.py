@@ -23,26 +23,27 @@ QUOTED_WORDS = 24
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
 
-def describe_slide(picture: Picture, found: Sequence[Line]) -> str | None:
-    """A sentence made of the lines `found`; None if the picture is more than the text that could be read."""
+def is_slide(picture: Picture, found: Sequence[Line]) -> bool:
+    """Whether the text that could be read, among the lines `found`, is what the picture is about."""
     lines = believed(found)
-    if not lines or is_mostly_foreign(found) or not _is_slide(picture, lines):
-        return None
-    blocks = _blocks(lines)
-    title, rest = blocks[0], lines[len(blocks[0]) :]
-    if rest and len(title) <= 2 and _is_title(title[0].box, [line.box for line in rest], len(picture)):
-        return f'A slide titled "{_quoted([title])}".'
-    text = _quoted(blocks)
-    return f'Text reads "{text}"' + ("" if ends_sentence(text) else ".")
-
-
-def _is_slide(picture: Picture, lines: Sequence[Line]) -> bool:
+    if not lines or is_mostly_foreign(found):
+        return False
     paper, height = _paper_share(picture, lines), len(picture)
     # Subtitles, captions and name straps keep to the foot of the picture; watermarks and clocks are small.
     body = [line for line in lines if line.box.y < 0.7 * height]
     if len(body) >= PAGE_LINES and sum(len(_WORD.findall(line.text)) for line in body) >= PAGE_WORDS:
         return paper >= PAGE
     return paper >= (CARD if any(line.box.height > height / 25 for line in body) else 0.995)
+
+
+def describe_slide(lines: Sequence[Line], picture_height: int) -> str:
+    """A sentence made of `lines`, which are in reading order."""
+    blocks = _blocks(lines)
+    title, rest = blocks[0], lines[len(blocks[0]) :]
+    if rest and len(title) <= 2 and _is_title(title[0].box, [line.box for line in rest], picture_height):
+        return f'A slide titled "{_quoted([title])}".'
+    text = _quoted(blocks)
+    return f'Text reads "{text}"' + ("" if ends_sentence(text) else ".")
 
 
 def _is_title(first: Box, rest: Sequence[Box], picture_height: int) -> bool:

@@ -137,7 +137,7 @@ def _grown(core: Floats, score: float) -> Box:
 def _straightened(picture: Picture, box: Box) -> cv2.typing.MatLike:
     width, height = max(1, round(box.width)), max(1, round(box.height))
     turn = cv2.getRotationMatrix2D((box.x, box.y), box.angle, 1)
-    turn[:, 2] += (width - 1) / 2 - box.x, (height - 1) / 2 - box.y
+    turn[:, 2] += np.array([(width - 1) / 2 - box.x, (height - 1) / 2 - box.y])
     line = cv2.warpAffine(picture, turn, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     if height >= 2 * width:  # a column, as Chinese and Japanese may be set
         line, width, height = cv2.rotate(line, cv2.ROTATE_90_COUNTERCLOCKWISE), height, width
