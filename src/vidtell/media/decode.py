@@ -96,7 +96,7 @@ class Decode:
             for packet, timing in packets:
                 if video and packet.stream_index == video.index:
                     if pictures:
-                        yield from self._within_range(pictures.feed(packet, timing))
+                        yield from self._within_range(pictures.feed(packet, timing), packets.end)
                 elif sound:
                     sound.feed(packet, timing)
                 if timing.decoded >= reported + 1:
@@ -108,13 +108,13 @@ class Decode:
             if sound:
                 sound.finish()
             if pictures:
-                yield from self._within_range(pictures.finish())
+                yield from self._within_range(pictures.finish(), packets.end)
         return packets
 
-    def _within_range(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+    def _within_range(self, frames: Iterator[Frame], known_end: float) -> Iterator[Frame]:
         for frame in frames:
             time = max(frame.time, self.start)
-            if self._last_yielded < time < self._stop:
+            if self._last_yielded < time < min(self._stop, known_end):
                 self._last_yielded = time
                 yield frame if time == frame.time else replace(frame, time=time)
 

@@ -22,6 +22,7 @@ from vidtell.media.probe import Media
 _TICK = Fraction(1, 1_000_000)  # of the times that packets carry through the decoder to their frames
 _MAX_BACKLOG_BYTES = 64 << 20
 _MAX_THREADS = 16  # FFmpeg gains nothing from more, and each holds a frame
+_MAX_DISPLAY_DELAY_SECONDS = 0.2  # a few frames; more is a damaged timestamp
 _UNORDERED_FORMATS = {"avi", "asf", "mpeg"}
 
 
@@ -110,7 +111,7 @@ class PictureReader:
             yield self._on_display
 
     def _begin(self, packet: Packet[Stream], timing: Timing) -> None:
-        self._display_delay = timing.shown - timing.decoded
+        self._display_delay = min(max(timing.shown - timing.decoded, 0.0), _MAX_DISPLAY_DELAY_SECONDS)
         if packet.pts is None or self._format in _UNORDERED_FORMATS:
             self._reordering = _Reordering()
         elif self._skim:  # reordering counts frames, so it needs them all
