@@ -67,6 +67,7 @@ def _most_useful(stills: Sequence[Still]) -> list[Still]:
         off_centre = abs(still.start + still.end - start - end) / (end - start + 1e-6)
         return still.sharpness * (1 - 0.4 * off_centre) * min(1.0, 0.5 + (still.end - still.start) / 3)
 
+    # Sharp, near the middle, and long on screen.
     chosen = [max(stills, key=merit)]
     # A long view is judged by its dozen best stills, so that the cost of comparing stays small.
     rest = sorted((still for still in stills if still is not chosen[0]), key=merit)[-12:]
@@ -101,9 +102,10 @@ class _Originals:
         if first.shape != second.shape:
             return False
         rewritten = ink.differs(first, second) & (ink.ink_of(first) | ink.ink_of(second))
+        # On a slide one digit matters; on footage, only a patch as dense as a caption.
         may_be_slides = (one.is_static and other.is_static) or one.is_graphic
         return (
-            ink.densest_line(rewritten) < ink.LETTER / 2
+            ink.densest_line(rewritten) < ink.LETTER / 4
             if may_be_slides
             else ink.lettering(rewritten) < 1.5 * ink.WORDS
         )

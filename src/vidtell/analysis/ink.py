@@ -64,5 +64,5 @@ def is_paper(grey: Pixels) -> bool:
 
 
 def is_graphic(grey: Pixels) -> bool:
-    """Whether most of the picture is even more finely than a camera ever shows it."""
+    """Whether most of the picture is smoother than anything that a camera records."""
     return share(above(contrast(grey), 1)) < 0.4

@@ -31,7 +31,7 @@ def colour_gap(first: Pixels, second: Pixels) -> float:
 def detail(thumbnail: Pixels) -> float:
     """Mean energy of fine structure. The mixed derivative is blind to the straight edges of black bars."""
     slopes = cv2.Sobel(thumbnail[0], cv2.CV_16S, 1, 1)
-    return cv2.norm(slopes, cv2.NORM_L2SQR) / slopes.size
+    return float(cv2.norm(slopes, cv2.NORM_L2SQR) / slopes.size)
 
 
 def _between_bars(grey: Pixels) -> tuple[slice, slice]:

@@ -69,7 +69,7 @@ def spooled_picture(spool: Path, time: float) -> "Pixels":
 def _spool_picture(spool: Path, frame: "Frame") -> None:
     from PIL import Image
 
-    Image.fromarray(frame.picture(PICTURE_SIDE)).save(_picture_file(spool, frame.time), quality=90)
+    Image.fromarray(frame.picture(PICTURE_SIDE)).save(_picture_file(spool, frame.time), quality=85)
 
 
 def _picture_file(spool: Path, time: float) -> Path:

@@ -127,6 +127,7 @@ class StillPicker:
         return now.is_static or ink.lettering(ink.strokes(now.grey) & now.writing) > ink.WORDS
 
     def _has_changed(self, kept: _Glimpse, now: _Glimpse) -> bool:
+        """The more a change looks like writing, the sooner after the last still it counts."""
         changed = ink.differs(kept.grey, now.grey)
         if kept.is_static and ink.densest_line(changed & kept.calm) < ink.LETTER / 3:
             self._quiet_at = now.time
@@ -138,6 +139,8 @@ class StillPicker:
         if not cv2.countNonZero(changed):
             return False
         if not (kept.is_static and now.is_static):
+            if waited < MOVING_GAP:
+                changed = ink.differs(kept.grey, now.grey, by=72)  # captions are bold; drifting textures are not
             return max(ink.lettering(changed & side.writing) for side in (kept, now)) > ink.WORDS
         rewritten = changed & (kept.writing | now.writing) & now.calm
         if ink.lettering(rewritten) > (ink.WORDS / 2 if waited >= MOVING_GAP else ink.WORDS):
@@ -155,7 +158,11 @@ class StillPicker:
         changed = ink.differs(kept.grey, now.grey) & kept.calm
         if ink.share(changed & ~now.calm) > ink.share(changed) / 4:
             return False
-        return ink.densest_line(changed) > ink.LETTER / 2 if is_sudden else ink.lettering(changed) > ink.WORDS
+        if ink.lettering(changed) > (ink.WORDS / 2 if is_sudden else ink.WORDS):
+            return True
+        # As little as one digit counts, unless a pen or pointer is on the move.
+        is_at_rest = ink.densest_line(now.moving & kept.calm) < ink.LETTER
+        return is_sudden and is_at_rest and ink.densest_line(changed) > ink.LETTER / 2
 
     def _take(self, now: _Glimpse) -> None:
         is_new_slide = self._kept is not None and self._changed_at_a_stroke(self._kept, now) and ink.is_paper(now.grey)
