@@ -53,7 +53,7 @@ def test_shots(scored, tmp_path):
     assert (scores["F1"], saved) == (1, [{"id": "a.mp4", "boundaries": [2]}])
     table = run("shots", tmp_path / "set.jsonl").splitlines()
     assert table[2].split() == ["preset=default", "even", "spacing"]
-    assert table[3].split() == ["F1", "[1]", "100.0", "(100.0-100.0)", "0.0", "(0.0-0.0)"]
+    assert table[3].split() == ["F1", "[1]", "100.0", "0.0"]
     assert "[1] tolerance=2-frames items=1" in table
 
 

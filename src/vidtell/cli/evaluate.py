@@ -48,7 +48,9 @@ def _table(report: Report) -> str:
     signatures = list(dict.fromkeys(score.signature for score in report.scores.values()))
     rows = [["", *(name for name, _ in systems)]]
     for name, score in report.scores.items():
-        rows.append([f"{name} [{signatures.index(score.signature) + 1}]", *(_cell(of[name]) for _, of in systems)])
+        rows.append(
+            [f"{name} [{signatures.index(score.signature) + 1}]", *(_cell(of[name], report.items) for _, of in systems)]
+        )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         [
@@ -57,12 +59,12 @@ def _table(report: Report) -> str:
             *("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
             "",
             *(f"[{number}] {signature}" for number, signature in enumerate(signatures, 1)),
-            "In round brackets: the 95% bootstrap interval over items.",
+            "In round brackets: the 95% bootstrap interval." if report.items > 1 else "One item gives no interval.",
             *report.notes,
         ]
     )
 
 
-def _cell(score: Score) -> str:
+def _cell(score: Score, items: int) -> str:
     value, low, high = ((100 if score.percent else 1) * part for part in (score.value, score.low, score.high))
-    return f"{value:5.1f} ({low:.1f}-{high:.1f})"
+    return f"{value:5.1f} ({low:.1f}-{high:.1f})" if items > 1 else f"{value:5.1f}"

@@ -63,7 +63,7 @@ def even_times(duration: float, count: int) -> list[float]:
 def text_tiling(sentences: Sequence[str], count: int) -> list[int]:
     """TextTiling (Hearst 1997), keeping the `count` - 1 deepest valleys, each moved to the nearest sentence.
 
-    NLTK's version cannot be given a count, and takes minutes on one lecture.
+    NLTK's version cannot be given a count.
     """
     words = [unicode_words(text) for text in sentences]
     offsets = np.array(list(accumulate(map(len, words), initial=0))[:-1])

@@ -1,6 +1,5 @@
 """The published layouts of public data sets. Each reader returns the items of every split."""
 
-import mimetypes
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,8 @@ from vidtell.errors import InputError
 from vidtell.evaluation.items import CaptionItem, ChapterItem, Dataset, References, SpeechItem, SummaryItem, Words
 from vidtell.evaluation.rows import read_fields, read_json, read_lines, read_rows
 from vidtell.evaluation.ted import without_cues
+from vidtell.media.inputs import MEDIA_ENDINGS
+from vidtell.media.probe import probe
 from vidtell.media.subtitles import beside, read_subtitles
 from vidtell.text.sentences import join
 
@@ -102,7 +103,7 @@ def subtitled_talks(folder: Path) -> Dataset[SpeechItem]:
     """Videos beside NAME.LANGUAGE.vtt or .srt. Of several languages, English is taken to be the spoken one."""
     items = []
     for path in sorted(folder.iterdir()):
-        if (mimetypes.guess_type(path.name)[0] or "").startswith(("video/", "audio/")) and (files := beside(path)):
+        if path.suffix.lower() in MEDIA_ENDINGS and (files := beside(path)) and probe(path).audio:
             by_language = {file.stem[len(path.stem) + 1 :][:2].lower() or None: file for file in reversed(files)}
             if len(by_language) > 1 and "en" not in by_language:
                 raise InputError(path, "has subtitles in several languages; keep only those of the spoken one")
