@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from vidtell.analysis.windows import Window
 from vidtell.analysis.words import is_spoken, voice_of, words_of
@@ -17,6 +17,7 @@ _LONGEST_TOKEN = 2.0  # seconds of voice; a token that seems to last longer hide
 _LONGEST_WORDLESS_VOICE = 1.0  # seconds; a shorter one may be a cough or an "um"
 _CROWD, _CROWD_SECONDS = 6, 0.1  # nobody says so many tokens in so little time
 _TOKEN_SECONDS = 0.3  # an ordinary one
+_FADE_SECONDS = 0.7  # Whisper turns to the punctuation up to this long before a last word has died away
 _SHORTEST_TO_HALVE = 5.0  # seconds
 
 
@@ -113,10 +114,12 @@ def _only_repeats(words: Sequence[TimedText], hint: str) -> bool:
 def _on_the_clock(words: Sequence[TimedText], window: Window) -> list[TimedText]:
     """Moves each word from its offset to the player's clock, and keeps it within its voice."""
     placed, voices = [], window.voices
-    for word in words:
-        index = voice_of(word, voices)
+    indices = [voice_of(word, voices) for word in words]
+    for word, index, following in zip_longest(words, indices, indices[1:]):
         voice = window.pieces[index].voice
         shift = voice.start - voices[index].start
         start, end = (min(max(offset + shift, voice.start), voice.end) for offset in (word.start, word.end))
+        if following != index and voice.end - end < _FADE_SECONDS:
+            end = voice.end
         placed.append(TimedText(start=start, end=end, text=word.text))
     return placed

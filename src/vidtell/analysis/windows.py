@@ -15,6 +15,7 @@ WINDOW_SECONDS = 30.0
 _MARGIN = 0.25  # seconds kept around a voice, for its soft edges and so that a pause still sounds like one
 _SEARCH_SECONDS = 5.0  # how much of a window may go unused so that it ends at a good pause
 _SHORTEST_REST = 3.0  # seconds; Whisper mishears a word that is left by itself
+_WHISPER_PEAK = 0.1  # below ordinary speech, which so reaches Whisper unchanged
 _LOUDNESS_STEP = 160  # samples
 
 
@@ -48,7 +49,7 @@ class Window:
 
     def samples(self, recording: Recording) -> Floats:
         joined = np.concatenate([recording.read(piece.heard.start, piece.heard.end) for piece in self.pieces])
-        return audible_frames(joined).ravel()[: min(len(joined), round(WINDOW_SECONDS * RATE))]
+        return audible_frames(joined, _WHISPER_PEAK).ravel()[: min(len(joined), round(WINDOW_SECONDS * RATE))]
 
     def halves(self, recording: Recording) -> tuple["Window", "Window"]:
         return self.split(recording, self.duration / 3, self.duration * 2 / 3)
