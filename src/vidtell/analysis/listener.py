@@ -125,7 +125,7 @@ def _workload(model: Model) -> tuple[int, int]:
     Decoding is many small steps, which threads share badly, so two batches side by side beat one after the other.
     whisper-small has no room for that: it takes 300 MB to encode a window and 110 MB for each that it decodes.
     """
-    return (3, 1) if model == WHISPER_SMALL else (4, 2)
+    return (2, 1) if model == WHISPER_SMALL else (4, 2)
 
 
 def even_batches(count: int, most: int, workers: int) -> list[range]:
