@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,22 @@ def data():
         reason = f"the data sets are not at {folder}; set BENCHMARK_DATA"
         pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs the real command in a process of its own."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "vidtell", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def lesson(tmp_path_factory):
+    """Three narrated slides, 16 s each, on three subjects."""
+    from samples.lesson import make_lesson
+
+    return make_lesson(tmp_path_factory.mktemp("lesson") / "lesson.mp4")

@@ -9,10 +9,10 @@ from platformdirs import user_config_path
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import (
     BaseSettings,
+    InitSettingsSource,
     NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
-    TomlConfigSettingsSource,
 )
 
 from vidtell.errors import UsageError
@@ -83,15 +83,24 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, config_file())
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _configured())
+
+
+def _configured() -> dict[str, object]:
+    """The TOML file's settings, whose names may be spelt as the flags are."""
+    try:
+        table = tomllib.loads(config_file().read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{config_file()}: {error}") from None
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 
 def load_settings(**options: object) -> Settings:
     """Settings from the given options; None means "not given"."""
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})  # type: ignore[arg-type]
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UsageError(f"{config_file()}: {error}") from None
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")

@@ -32,12 +32,15 @@ def chapter_starts(
     lines: Sequence[TimedText], vectors: Floats, *, count: int | None = None, hints: Floats | None = None
 ) -> list[int]:
     """The indices of the lines that open a chapter: `count` of them, or as many as the topics call for."""
+    texts = [line.text for line in lines]
     times = np.array([*(line.start for line in lines), max(line.end for line in lines)])
     if count:
-        return topic_starts(vectors, times, most=count, exactly=True)
+        return topic_starts(texts, vectors, times, most=count, exactly=True)
     seconds = times[-1] - times[0]
     most = most_chapters(seconds)
-    return topic_starts(vectors, times, most=most, shortest=max(SHORTEST_SECONDS, seconds / most / 5), hints=hints)
+    return topic_starts(
+        texts, vectors, times, most=most, shortest=max(SHORTEST_SECONDS, seconds / most / 5), hints=hints
+    )
 
 
 def find_chapters(timeline: Timeline, within: Span, toolbox: Toolbox) -> list[Chapter]:

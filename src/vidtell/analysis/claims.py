@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from vidtell.analysis.key_passages import Passage
 from vidtell.models.protocols import Request, Verifier, Writer
-from vidtell.text.sentences import ends_sentence
+from vidtell.text.sentences import with_full_stop
 from vidtell.text.words import content_stems, copied_share, runs, words
 from vidtell.timeline import SummarySentence
 
+ATTEMPTS_AT_ONCE = 2
 SUPPORTED = 0.7  # the verifier's probability of entailment
 KNOWN_WORDS = 0.6  # the least share of a claim's words of meaning that must stand in the passage
 COPIED = 0.8  # above this share of copied runs, a sentence is not new
@@ -33,24 +34,32 @@ class Task:
 
 TOPIC = Task("What is the topic? Answer in under twelve words.", "The speaker talks about")
 POINT = Task("Rewrite the last sentence to be shorter.", "The speaker says that")
-WRITTEN_TOPIC = Task(TOPIC.question, "The text on screen is about")
+SEEN_TOPIC = Task(TOPIC.question, "The video is about")
 WRITTEN_POINT = Task("Summarize the text in one short sentence.", "The text on screen says that")
 
 Attempt = tuple[Task, Passage]
 
 
-def claims(slots: Sequence[Sequence[Attempt]], writer: Writer, verifier: Verifier) -> list[SummarySentence | None]:
-    """For each slot, the first of its attempts that gives a supported sentence. Each round is one batch."""
-    found: list[SummarySentence | None] = [None] * len(slots)
-    for turn in range(max(map(len, slots))):
-        waiting = {index: slot[turn] for index, slot in enumerate(slots) if not found[index] and turn < len(slot)}
-        drafts = dict(zip(waiting, writer.write([_request(*attempt) for attempt in waiting.values()]), strict=True))
-        drafts = {index: _closed(text) for index, text in drafts.items() if _is_sound(text, *waiting[index])}
-        support = verifier.support([(_premise(*waiting[index]), text) for index, text in drafts.items()])
-        for (index, text), probability in zip(drafts.items(), support, strict=True):
+def claims(slots: Sequence[Sequence[Attempt]], writer: Writer, verifier: Verifier) -> list[list[SummarySentence]]:
+    """The supported sentences of each slot. Its later attempts are made only if the earlier ones all fail."""
+    found: list[list[SummarySentence]] = [[] for _ in slots]
+    for first in range(0, max(map(len, slots)), ATTEMPTS_AT_ONCE):
+        tried = [
+            (sentences, *attempt)
+            for sentences, slot in zip(found, slots, strict=True)
+            if not sentences
+            for attempt in slot[first : first + ATTEMPTS_AT_ONCE]
+        ]
+        drafts = writer.write([_request(task, passage) for _, task, passage in tried])
+        sound = [
+            (*each, with_full_stop(text))
+            for each, text in zip(tried, drafts, strict=True)
+            if _is_sound(text, *each[1:])
+        ]
+        support = verifier.support([(_premise(task, passage), text) for _, task, passage, text in sound])
+        for (sentences, task, passage, text), probability in zip(sound, support, strict=True):
             if probability >= SUPPORTED:
-                task, passage = waiting[index]
-                found[index] = SummarySentence(text=_unframed(text, task), evidence=passage.evidence)
+                sentences.append(SummarySentence(text=_unframed(text, task), evidence=passage.evidence))
     return found
 
 
@@ -61,10 +70,6 @@ def _request(task: Task, passage: Passage) -> Request:
 def _premise(task: Task, passage: Passage) -> str:
     """Without this frame the verifier doubts that there is a speaker at all."""
     return f'{" ".join(task.lead.split()[:-2])} says: "{passage.text}"'
-
-
-def _closed(text: str) -> str:
-    return text if ends_sentence(text) else f"{text}."
 
 
 def _is_sound(text: str, task: Task, passage: Passage) -> bool:

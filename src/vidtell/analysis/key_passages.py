@@ -17,14 +17,12 @@ MAX_SPANS, MAX_SECONDS = 3, 90.0  # more evidence than this is no help to someon
 JOINING_GAP = 1.5  # lines closer than this are cited as one span
 REPEAT = 0.85  # likeness above which a line adds nothing
 
-W = [0.2, 1.0, 0.1]
-# What tells, in English, that a line states the point, or that it leans on something outside itself.
+# In English, what tells that a line states the subject, or that it leans on something outside itself.
 _SIGNS = (
     (re.compile(r"(?i)\b(?:to (?:talk|tell|show|share|explain|discuss)|today|in this (?:video|talk|lecture))\b"), 0.08),
-    (re.compile(r"(?i)\b(?:most important|the (?:point|key|idea|goal|lesson) is|I (?:believe|argue))\b"), 0.04),
-    (re.compile(r"\?\W*$"), -0.08),
-    (re.compile(r"(?i)^(?:\W*(?:and|so|but|now)\b)*\W*(?:it|this|that|these|those|they|he|she|here)\b"), -0.04),
-    (re.compile(r"^[a-z]|[\"“”]|\b[Tt]hank"), -0.05),
+    (re.compile(r"\?\W*$"), -0.1),
+    (re.compile(r"(?i)^(?:\W*(?:and|so|but|now)\b)*\W*(?:it|this|that|these|those|they|he|she|here)\b"), -0.05),
+    (re.compile(r"^[a-z]|\b[Tt]hank"), -0.08),
 )
 
 
@@ -67,9 +65,7 @@ def gist(lines: Sequence[TimedText], vectors: Floats) -> Floats:
 def merits(lines: Sequence[TimedText], vectors: Floats, about: Floats) -> Floats:
     """How well each line would stand alone for `about`."""
     manner = np.array([sum(weight for sign, weight in _SIGNS if sign.search(line.text)) for line in lines])
-    return np.asarray(
-        vectors @ about + W[0] * (substance(lines) - 1) + W[1] * manner + W[2] * _key_word_weight(lines), np.float32
-    )
+    return np.asarray(vectors @ about + 0.6 * _key_word_weight(lines) + 0.1 * substance(lines) + manner, np.float32)
 
 
 def _key_word_weight(lines: Sequence[TimedText]) -> Floats:

@@ -1,11 +1,11 @@
 """A Timeline read as running text: whole sentences, each with its time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, starmap, zip_longest
 
 from vidtell.text.language import language_of
-from vidtell.text.sentences import ends_sentence, join, split_sentences
-from vidtell.text.words import halves, length_in_words, without_cues
+from vidtell.text.sentences import ends_sentence, join, split_sentences, with_full_stop
+from vidtell.text.words import content_stems, halves, length_in_words, without_cues
 from vidtell.timeline import Span, Speech, TimedText, Timeline
 
 WORDS_A_SECOND = 2.5
@@ -46,11 +46,17 @@ def written(timeline: Timeline) -> list[TimedText]:
     """The screen text, with lines that appear together read as one."""
     blocks = []
     for start, group in groupby(timeline.screen_text or [], key=lambda line: line.start):
-        lines = [line for line in group if length_in_words(line.text) >= 1]
-        text = join(line.text if ends_sentence(line.text) else f"{line.text.rstrip(':,;')}." for line in lines)
-        end = max((line.end for line in lines), default=start)
-        blocks += [glance(Written(start=start, end=end, text=part)) for part in _bounded([text] if text else [])]
+        lines = list(group)
+        following = [line.text for line in lines[1:]]
+        text = join(starmap(_punctuated, zip_longest((line.text for line in lines), following, fillvalue="")))
+        end = max(line.end for line in lines)
+        blocks += [glance(Written(start=start, end=end, text=part)) for part in _bounded([text]) if content_stems(part)]
     return blocks
+
+
+def _punctuated(line: str, following: str) -> str:
+    """A line on screen ends its thought unless the next goes on in lower case."""
+    return line if following[:1].islower() else with_full_stop(line)
 
 
 def glance(seen: TimedText) -> TimedText:

@@ -12,6 +12,7 @@ from vidtell.analysis.views import spread
 from vidtell.errors import InputError
 from vidtell.media.probe import Media, probe
 from vidtell.media.subtitles import read_subtitles
+from vidtell.models.memory import return_freed_memory
 from vidtell.models.toolbox import Toolbox
 from vidtell.settings import Settings
 from vidtell.storage import Cache
@@ -42,6 +43,7 @@ def analyse(path: Path, content_hash: str, job: Job, settings: Settings, cache: 
     if job == "describe":
         teller = Teller(settings)
         _look(timeline, spool, teller.toolbox, cache)
+        return_freed_memory()
         teller.tell(timeline, within, cache)
     spool.discard()
     return timeline

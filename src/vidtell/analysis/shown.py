@@ -13,6 +13,7 @@ from vidtell.timeline import Span, SummarySentence, TimedText
 _IS_DOING = re.compile(r" (?:is|are) (?=\w+ing\b)")
 _FINITE_VERB = re.compile(r"\b(?:is|are|has|have)\b|(?<![sui'])s (?:a|an|the|his|her|its|their)\b")
 ALIKE = 0.6  # descriptions nearer than this tell of one subject
+MINOR = 0.3  # a subject with less than this share of the main one's weight is left out
 
 
 def shown_sentences(descriptions: Sequence[TimedText], embedder: Embedder, count: int) -> list[SummarySentence]:
@@ -35,10 +36,14 @@ def _main_subjects(descriptions: Sequence[TimedText], embedder: Embedder, count:
     vectors = embedder.embed([description.text for description in descriptions])
     untold = np.sqrt([1 + description.duration for description in descriptions])
     chosen: list[int] = []
+    least = 0.0
     while len(chosen) < count and untold.any():
         best = int(np.where(untold > 0, vectors @ (untold @ vectors) + untold, -np.inf).argmax())
-        chosen.append(best)
-        untold[vectors @ vectors[best] > ALIKE] = 0
+        alike = vectors @ vectors[best] > ALIKE
+        if (weight := untold[alike].sum()) >= least:
+            chosen.append(best)
+            least = max(least, MINOR * weight)
+        untold[alike] = 0
     return [descriptions[index] for index in sorted(chosen)]
 
 

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from vidtell.analysis.claims import POINT, TOPIC, WRITTEN_POINT, WRITTEN_TOPIC, Attempt, claims
+from vidtell.analysis.claims import POINT, SEEN_TOPIC, TOPIC, WRITTEN_POINT, Attempt, claims
 from vidtell.analysis.descriptions import quoted_text
 from vidtell.analysis.key_passages import Passage, gist, key_passage, merits, substance
 from vidtell.analysis.passages import Written, language_told_in, said, written
@@ -24,8 +24,8 @@ from vidtell.text.words import content_stems, length_in_words
 from vidtell.timeline import Summary, SummarySentence, TimedText, Timeline
 
 TOPIC_WORDS = 90
-ATTEMPTS = 3  # lines tried for each sentence before it is dropped
-WRITTEN_HANDICAP = 0.1  # a speaker's sentence makes a point better than a slide's fragments
+ATTEMPTS = 4  # lines tried for each sentence before it is dropped
+WRITTEN_HANDICAP = 0.4  # a speaker's sentence makes a point better than a slide's fragments
 FEWEST_WORDS = 8  # "Go! Go! Go!" is not worth a sentence
 
 
@@ -55,39 +55,46 @@ def _distinct(lines: Sequence[TimedText]) -> list[TimedText]:
 
 
 def _told(lines: Sequence[TimedText], count: int, language: str | None, toolbox: Toolbox) -> list[SummarySentence]:
-    vectors = toolbox.embedder(language).embed([line.text for line in lines])
+    embedder = toolbox.embedder(language)
+    vectors = embedder.embed([line.text for line in lines])
+    whole = gist(lines, vectors)
+    merit = merits(lines, vectors, whole)
     if language not in ("en", None):
-        return [_quotation(lines[ranked[0]]) for ranked in _best_of_each_part(lines, vectors, count)]
-    merit = merits(lines, vectors, gist(lines, vectors))
-    overall = key_passage(lines, vectors, merit, words=TOPIC_WORDS)
-    slots = [[_topic(overall), _topic(Passage(overall.lines[:1])), _point(lines, int(merit.argmax()))]]
-    if count > 1:
-        slots += [
-            [_point(lines, index) for index in ranked] for ranked in _best_of_each_part(lines, vectors, count - 1)
-        ]
+        return [_quotation(lines[best[0]]) for best, _ in _parts(lines, vectors, merit, count)]
+
+    opening = 0.15 * np.exp(-np.arange(len(lines), dtype=np.float32) / 8)  # the subject is often named at the start
+    overall = key_passage(lines, vectors, merit + opening, words=TOPIC_WORDS)
+    parts = _parts(lines, vectors, merit, count - 1) if count > 1 else []
+    slots = [_topics(overall) + [_point(lines, int(merit.argmax()))] * (not parts)]
+    slots += [[_point(lines, index) for index in best] for best, _ in parts]
+    aims = [whole, *(whole + own for _, own in parts)]
     sentences: list[SummarySentence] = []
-    for claim in claims(slots, toolbox.writer, toolbox.verifier):
-        if claim and not any(_repeats(claim.text, earlier.text) for earlier in sentences):
-            sentences.append(claim)
+    for supported, aim in zip(claims(slots, toolbox.writer, toolbox.verifier), aims, strict=True):
+        if new := [claim for claim in supported if not any(_repeats(claim.text, told.text) for told in sentences)]:
+            sentences.append(new[int((embedder.embed([claim.text for claim in new]) @ aim).argmax())])
     # If no new sentence survives the check, the video's own words are better than nothing.
     return sentences or [_quotation(overall.lines[0])]
 
 
-def _best_of_each_part(lines: Sequence[TimedText], vectors: Floats, count: int) -> list[list[int]]:
-    """Divides the lines by topic into `count` parts, none very small, and ranks the best few of each."""
+def _parts(lines: Sequence[TimedText], vectors: Floats, merit: Floats, count: int) -> list[tuple[list[int], Floats]]:
+    """Divides the lines by topic into `count` parts, none very small. Gives each one's best lines and its gist."""
     marks = np.array([0.0, *accumulate(substance(lines) + 0.1)])
-    starts = topic_starts(vectors, marks, most=count, shortest=marks[-1] / count / 2, exactly=True)
-    whole, ranked = gist(lines, vectors), []
+    texts = [line.text for line in lines]
+    starts = topic_starts(texts, vectors, marks, most=count, shortest=marks[-1] / count / 2, exactly=True)
+    merit = merit - WRITTEN_HANDICAP * np.array([isinstance(line, Written) for line in lines], np.float32)
+    parts = []
     for first, end in pairwise([*starts, len(lines)]):
-        part = lines[first:end], vectors[first:end]
-        merit = merits(*part, (gist(*part) + whole) / 2)
-        merit -= WRITTEN_HANDICAP * np.array([isinstance(line, Written) for line in part[0]])
-        ranked.append((first + np.argsort(-merit, kind="stable")[:ATTEMPTS]).tolist())
-    return ranked
+        own = gist(lines[first:end], vectors[first:end])
+        both = merit[first:end] + 0.5 * merits(lines[first:end], vectors[first:end], own)
+        parts.append(((first + np.argsort(-both, kind="stable")[:ATTEMPTS]).tolist(), own))
+    return parts
 
 
-def _topic(passage: Passage) -> Attempt:
-    return WRITTEN_TOPIC if all(isinstance(line, Written) for line in passage.lines) else TOPIC, passage
+def _topics(passage: Passage) -> list[Attempt]:
+    """From all its lines, from the best two, and from the best alone."""
+    task = SEEN_TOPIC if all(isinstance(line, Written) for line in passage.lines) else TOPIC
+    sizes = sorted({1, min(2, len(passage.lines)), len(passage.lines)}, reverse=True)
+    return [(task, Passage(passage.lines[:size])) for size in sizes]
 
 
 def _point(lines: Sequence[TimedText], index: int) -> Attempt:

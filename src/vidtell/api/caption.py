@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from vidtell.models.protocols import Picture
 
 FRAMES = {"fast": 2, "default": 4, "best": 8}
-BEAMS = {"fast": 1, "default": 4, "best": 6}
+BEAMS = {"fast": 3, "default": 4, "best": 6}
 BATCH = 4
 
 

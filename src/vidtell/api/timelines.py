@@ -12,13 +12,13 @@ from vidtell.errors import InputError
 from vidtell.media.subtitles import SUBTITLE_SUFFIXES, beside, read_subtitles
 from vidtell.settings import Settings
 from vidtell.storage import content_hash, digest
-from vidtell.text.reading import read_text
+from vidtell.text.reading import PLAIN_TEXT_SUFFIXES, read_text
 from vidtell.timeline import Method, Source, Timeline
 
 if TYPE_CHECKING:
     from vidtell.analysis.pipeline import Job
 
-TEXT_SUFFIXES = SUBTITLE_SUFFIXES | {".txt", ".md"}
+TEXT_SUFFIXES = SUBTITLE_SUFFIXES | PLAIN_TEXT_SUFFIXES
 
 
 def of_media(path: Path, job: "Job", settings: Settings) -> Timeline:

@@ -12,6 +12,7 @@ from vidtell.export.cues import webvtt_text
 from vidtell.export.pages import render_page
 from vidtell.export.source import display_name, is_timed, local_path
 from vidtell.media.subtitles import SUBTITLE_SUFFIXES
+from vidtell.text.reading import PLAIN_TEXT_SUFFIXES
 from vidtell.timeline import Description, Source, Timeline
 from vidtell.version import __version__
 
@@ -37,7 +38,7 @@ def to_report(timeline: Timeline, cues: list[Cue], folder: Path, thumbnails: Map
 def _links(source: Source, folder: Path) -> list[str]:
     """Where to look for the file: first relative to the report, so that the two can move together."""
     path = local_path(source)
-    if path is None or path.suffix.lower() in SUBTITLE_SUFFIXES | {".txt", ".md"}:
+    if path is None or path.suffix.lower() in SUBTITLE_SUFFIXES | PLAIN_TEXT_SUFFIXES:
         return []
     links = [path.absolute().as_uri()]
     with suppress(ValueError):  # Windows has no relative path between drives

@@ -7,13 +7,12 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from vidtell.models.consensus import most_agreed
 from vidtell.models.decoder import Decoder
 from vidtell.models.generation import Reply, generate
 from vidtell.models.protocols import Floats, Picture, Request
 from vidtell.models.runtime import side_by_side
 from vidtell.models.tower import Tower
-from vidtell.text.sentences import ends_sentence
+from vidtell.text.sentences import ends_sentence, with_full_stop
 from vidtell.text.words import FUNCTION_WORDS
 
 # Each token of context holds 80 KB for each row, so these bound the memory that generation needs.
@@ -108,17 +107,26 @@ def _batches(prompts: Sequence[Floats], beams: int) -> list[slice]:
 
 
 class LocalCaptioner:
-    REQUEST = Request("What is happening? Answer in under eight words.", "A", 32)
+    # The open question gives the better captions, but only beam search keeps its answers short.
+    OPEN = Request("What is this video about? Answer in under ten words.", "A", 32)
+    TERSE = Request(
+        "What is happening? Answer in under eight words.", "A", 32, stop=re.compile(r"^(?:\S+ ){5,}?\S+(?=, )")
+    )
 
     def __init__(self, writer: LocalWriter, tower: Tower, *, beams: int, threads: int) -> None:
         self._writer, self._tower, self._beams, self._threads = writer, tower, beams, threads
+        self._request = self.OPEN if beams > 1 else self.TERSE
 
     def caption(self, clips: Sequence[Sequence[Picture]]) -> list[str]:
         frames = [frame for clip in clips for frame in clip]
-        encoded = side_by_side(lambda frame: self._tower.encode(frame, 5, 8), frames, threads=self._threads)
+        encoded = side_by_side(lambda frame: self._tower.encode(frame, *_grid(frame)), frames, threads=self._threads)
         edges = pairwise(accumulate(map(len, clips), initial=0))
-        prompts = [self._writer.prompt(self.REQUEST, encoded[first:end]) for first, end in edges]
-        return [
-            most_agreed(lines)
-            for lines in self._writer.complete([self.REQUEST] * len(clips), prompts, beams=self._beams)
-        ]
+        prompts = [self._writer.prompt(self._request, encoded[first:end]) for first, end in edges]
+        found = self._writer.complete([self._request] * len(clips), prompts, beams=self._beams)
+        return [with_full_stop(max(lines, key=lines.__getitem__)) if lines else "" for lines in found]
+
+
+def _grid(picture: Picture) -> tuple[int, int]:
+    """Rows and columns of tokens. Forty describe as well as the model's own 64; far fewer, and it invents."""
+    height, width, _ = picture.shape
+    return (4, 8) if width >= 2.1 * height else (8, 5) if height >= 1.5 * width else (5, 8)

@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 
 class LineFinder:
     def __init__(self) -> None:
-        self._session = open_session(BUNDLED / f"{DETECTOR}.onnx", threads=1)
+        self._session = open_session(BUNDLED / f"{DETECTOR}.onnx", threads=1, optimise=True)
 
     def find(self, picture: Picture, scale: float) -> list[Box]:
         """The lines in `picture`, which the network sees resized by about `scale`."""
@@ -74,7 +74,7 @@ class LineReader:
         path = recogniser or BUNDLED / f"{RECOGNISER}.onnx"
         advice = "name a PP-OCR text recognition model in ONNX format that lists its characters, as RapidOCR's do"
         try:
-            self._session = open_session(path, threads=1)
+            self._session = open_session(path, threads=1, optimise=True)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"{path} cannot be loaded: {advice}") from error
         characters = self._session.get_modelmeta().custom_metadata_map.get("character", "")

@@ -16,13 +16,17 @@ Result = TypeVar("Result")
 onnxruntime.disable_telemetry_events()
 
 
-def open_session(path: Path, *, threads: int) -> onnxruntime.InferenceSession:
+def open_session(path: Path, *, threads: int, optimise: bool = False) -> onnxruntime.InferenceSession:
+    """Our own graphs are built as they should run, so optimising them would only double the time to load."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # input shapes seldom repeat
     # Threads that spin on after a call would take a core from the next model.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
 
 

@@ -1,4 +1,4 @@
-"""Whisper on CTranslate2, a window of at most 30 s at a time. One encoding serves language, words and their times."""
+"""Whisper, a window of at most 30 s at a time. One encoding serves language, words and their times."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from tokenizers.decoders import DecodeStream
 
 from vidtell.models.memory import return_freed_memory
 from vidtell.models.protocols import Floats
+from vidtell.models.runtime import open_session
 
 _RATE = 16000
 _FFT, _HOP, _FRAMES = 400, 160, 3000
@@ -73,6 +74,7 @@ class Whisper:
         self._network = ctranslate2.models.Whisper(
             str(folder), compute_type="int8", inter_threads=workers, intra_threads=threads // workers
         )
+        self._encoder = open_session(folder / "encoder.onnx", threads=1 if threads == workers else threads)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._specials = {token.content: index for index, token in self._tokenizer.get_added_tokens_decoder().items()}
         self._filters = np.load(folder / "mel_filters.npy")
@@ -80,13 +82,13 @@ class Whisper:
     def close(self) -> None:
         """Gives the memory back to the system."""
         self._network.unload_model()
-        del self._network
+        del self._network, self._encoder
         ctranslate2.clear_cpu_allocator_cache()
         return_freed_memory()
 
     def encode(self, samples: Floats) -> Encoding:
-        states = self._network.encode(_stacked([log_mel(samples, self._filters)]))
-        return Encoding(np.array(states)[0], len(samples) / _RATE)
+        states = self._encoder.run(None, {"features": log_mel(samples, self._filters)[None]})[0]
+        return Encoding(np.array(states[0]), len(samples) / _RATE)
 
     def languages(self, encoding: Encoding) -> dict[str, float]:
         """The probability of each language code."""

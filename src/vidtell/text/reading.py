@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vidtell.errors import InputError, UsageError
 
+PLAIN_TEXT_SUFFIXES = frozenset({".txt", ".md"})
 MAX_TEXT_BYTES = 64 << 20  # a day of word-timed captions is about 12 MB
 
 

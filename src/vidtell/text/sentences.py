@@ -27,6 +27,10 @@ def ends_sentence(text: str) -> bool:
     return any(end.end() == len(tail) for end in _END.finditer(tail)) and not _ABBREVIATION.search(tail)
 
 
+def with_full_stop(text: str) -> str:
+    return text if text.endswith(".") or ends_sentence(text) else f"{text.rstrip(',:;')}."
+
+
 def join(pieces: Iterable[str]) -> str:
     """Joins words or sentences with a space, except beside a script that has none."""
     parts: list[str] = []

@@ -28,10 +28,11 @@ def convert(source: Path, target: Path) -> None:
         for index in range(config["num_hidden_layers"]):
             layer = weights.under(f"encoder.layer.{index}")
             names = ["self.query", "self.key", "self.value", "output.dense"]
-            change = self_attention(graph, hidden, layer.under("attention"), names, heads)
+            change = self_attention(graph, hidden, layer.under("attention"), names, heads, "tensor")
             hidden = graph.op("Add", hidden, change)
             hidden = graph.layer_norm(hidden, layer.under("attention.output.LayerNorm"), epsilon)
-            change = feed_forward(graph, hidden, layer.under("intermediate.dense"), layer.under("output.dense"), "Gelu")
+            widen, narrow = layer.under("intermediate.dense"), layer.under("output.dense")
+            change = feed_forward(graph, hidden, widen, narrow, "Gelu", "tensor")
             hidden = graph.layer_norm(graph.op("Add", hidden, change), layer.under("output.LayerNorm"), epsilon)
         if classifies:
             first = graph.op("Gather", hidden, np.array(0), axis=1)

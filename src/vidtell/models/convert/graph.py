@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -14,11 +15,12 @@ from safetensors import safe_open
 
 from vidtell.models.protocols import Floats
 
-Precision = Literal["float", "tensor", "block"]
+Precision = Literal["float", "tensor", "normal", "spiky"]
 Port = tuple[type[np.generic], Sequence[int | str]]
 
 MICROSOFT = "com.microsoft"
-BLOCK = 64
+NORMAL_RANGE = 4.2  # standard deviations; the rare number beyond is clipped
+HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / 8).astype(np.float32)  # 64 x 64, orthogonal
 PAGE = 4096
 
 
@@ -35,9 +37,9 @@ class Weights:
         with safe_open(self._folder / "model.safetensors", "np") as file:
             return np.asarray(file.get_tensor(self._prefix + name), np.float32)
 
-    def stacked(self, layers: Sequence[str], name: str) -> Floats:
-        """The weights or biases of layers that share an input, as those of one wide layer."""
-        return np.concatenate([self[f"{layer}.{name}"] for layer in layers])
+    def stacked(self, layers: Sequence[str]) -> Floats:
+        """The weights of layers that share an input, as those of one wide layer."""
+        return np.concatenate([self[f"{layer}.weight"] for layer in layers])
 
 
 class Graph:
@@ -81,33 +83,42 @@ class Graph:
         return self.op("LayerNormalization", value, weights["weight"], weights["bias"], epsilon=epsilon)
 
     def linear(self, value: str, weight: Floats, bias: Floats | None, precision: Precision) -> str:
-        """value @ weight.T + bias, where weight is (outputs, inputs).
+        """value @ weight.T + bias, where value is (rows, length, inputs) and weight is (outputs, inputs).
 
-        "tensor" gives all of `value` one scale and is the fastest; "block" gives each 64 numbers their own,
-        which is needed where a few are far larger than the rest.
+        All but "float" run on the plain 8-bit kernel, which on AVX2 is three times as fast as the blockwise one.
+        They differ in how `value` is scaled to fit it:
+
+        - "tensor": by its largest number.
+        - "normal": not at all, since each position is known to look like a standard normal sample.
+        - "spiky": each position by its own largest number, once a rotation has spread the few huge ones out.
         """
         biases = [] if bias is None else [bias]
+        if precision == "tensor":
+            return self.op("DynamicQuantizeMatMul", value, *_quantise(weight), "", *biases, domain=MICROSOFT)
         if precision == "float":
             product = self.op("MatMul", value, np.ascontiguousarray(weight.T))
-            return self.op("Add", product, *biases) if biases else product
-        if precision == "tensor":
-            # Seven bits: on AVX2 without VNNI, products of full-range bytes overflow without any error.
-            levels, scales = _quantise(weight, 63)
-            return self.op(
-                "DynamicQuantizeMatMul", value, levels.T.astype(np.int8), scales, "", *biases, domain=MICROSOFT
-            )
-        outputs, inputs = weight.shape
-        levels, scales = _quantise(weight.reshape(outputs, -1, BLOCK), 127)
-        return self.op(
-            "MatMulNBits",
-            *(value, (levels + 128).astype(np.uint8), scales, "", "", *biases),
-            **{"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK, "accuracy_level": 4, "domain": MICROSOFT},
-        )
+        elif precision == "normal":
+            product = self._integer_product(value, weight, NORMAL_RANGE)
+        else:
+            blocks = self.op("MatMul", self.op("Reshape", value, np.array([0, 0, -1, len(HADAMARD)])), HADAMARD)
+            mixed = self.op("Reshape", blocks, np.array([0, 0, -1]))
+            peak = self.op("ReduceMax", self.op("Abs", mixed), np.array([-1]))
+            peak = self.op("Add", peak, np.array(1e-12, np.float32))
+            turned = (weight.reshape(-1, len(HADAMARD)) @ HADAMARD).reshape(weight.shape)
+            product = self.op("Mul", self._integer_product(self.op("Div", mixed, peak), turned, 1.0), peak)
+        return self.op("Add", product, *biases) if biases else product
+
+    def _integer_product(self, value: str, weight: Floats, extent: float) -> str:
+        step, zero = np.array(extent / 127, np.float32), np.array(128, np.uint8)
+        levels, scales = _quantise(weight)
+        quantised = self.op("QuantizeLinear", value, step, zero)
+        return self.op("MatMulIntegerToFloat", quantised, levels, step, scales, zero, domain=MICROSOFT)
 
 
-def _quantise(weight: Floats, top: int) -> tuple[Floats, Floats]:
-    scales = np.maximum(np.abs(weight).max(axis=-1), 1e-12) / top
-    return np.rint(weight / scales[..., None]), scales
+def _quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """To seven bits: on AVX2 without VNNI, products of full-range bytes overflow without any error."""
+    scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 63
+    return np.rint(weight / scales[:, None]).T.astype(np.int8), scales
 
 
 @contextmanager

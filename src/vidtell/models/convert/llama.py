@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vidtell.models.convert.graph import MICROSOFT, Graph, Port, Weights, writing_graph
+from vidtell.models.convert.graph import MICROSOFT, Port, Weights, writing_graph
 from vidtell.models.protocols import Floats
 
 
@@ -32,37 +32,40 @@ def write_decoder(config: dict[str, Any], weights: Weights, head: Floats, source
     frequencies = config["rope_theta"] ** -(np.arange(0, width // heads, 2) / (width // heads))
     angles = np.outer(np.arange(config["max_position_embeddings"]), frequencies)
 
+    # Turning the whole residual stream changes no result, but leaves it without outliers (Ashkboos et al., QuaRot).
+    turn = np.linalg.qr(np.random.default_rng(0).standard_normal((width, width))).Q.astype(np.float32)
+
     with writing_graph(target / "decoder.onnx", inputs, outputs) as graph:
+        ones = graph.constant(np.ones(width, np.float32))
 
-        def normalised(value: str, scale: Floats) -> str:
-            return graph.op("SimplifiedLayerNormalization", value, scale, epsilon=config["rms_norm_eps"], axis=-1)
+        def read(stream: str, norm: Floats, weight: Floats) -> str:
+            unit = graph.op("SimplifiedLayerNormalization", stream, ones, epsilon=config["rms_norm_eps"], axis=-1)
+            return graph.linear(unit, (weight * norm) @ turn, None, "normal")
 
-        rotation = [graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
-        hidden = "embeddings"
+        def write(stream: str, value: str, weight: Floats) -> str:
+            return graph.op("Add", stream, graph.linear(value, turn.T @ weight, None, "spiky"))
+
+        waves = [graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
+        hidden = graph.linear("embeddings", turn.T, None, "float")
         for index in range(layers):
             layer, slots = weights.under(f"layers.{index}"), (2 * index, 2 * index + 1)
-            projections = layer.under("self_attn").stacked(["q_proj", "k_proj", "v_proj"], "weight")
-            packed = graph.linear(normalised(hidden, layer["input_layernorm.weight"]), projections, None, "block")
+            projections = layer.under("self_attn").stacked(["q_proj", "k_proj", "v_proj"])
+            packed = read(hidden, layer["input_layernorm.weight"], projections)
             graph.multiple(
                 "GroupQueryAttention",
-                [packed, "", "", *(f"past_{slot}" for slot in slots), "last_positions", "total_length", *rotation],
+                [packed, "", "", *(f"past_{slot}" for slot in slots), "last_positions", "total_length", *waves],
                 [f"attended_{index}", *(f"present_{slot}" for slot in slots)],
                 **{"num_heads": heads, "kv_num_heads": shared_heads, "do_rotary": 1, "domain": MICROSOFT},
             )
-            change = graph.linear(f"attended_{index}", layer["self_attn.o_proj.weight"], None, "block")
-            hidden = graph.op("Add", hidden, change)
+            hidden = write(hidden, f"attended_{index}", layer["self_attn.o_proj.weight"])
             if index == layers - 1:  # nothing reads the other positions from here on
-                hidden = graph.op("Gather", hidden, np.array(-1), axis=1)
-            change = _gated(graph, normalised(hidden, layer["post_attention_layernorm.weight"]), layer.under("mlp"))
-            hidden = graph.op("Add", hidden, change)
-        logits = graph.linear(normalised(hidden, weights["norm.weight"]), head, None, "block")
-        graph.op("Identity", logits, to_name="logits")
+                hidden = graph.op("Gather", hidden, np.array([-1]), axis=1)
+            widen = layer.under("mlp").stacked(["gate_proj", "up_proj"])
+            gate, up = graph.split(read(hidden, layer["post_attention_layernorm.weight"], widen), 2)
+            gated = graph.op("Mul", graph.op("QuickGelu", gate, alpha=1.0, domain=MICROSOFT), up)
+            hidden = write(hidden, gated, layer["mlp.down_proj.weight"])
+        # Taking one vector from every row of the head changes no probability, and leaves less to quantise.
+        graph.op("Flatten", read(hidden, weights["norm.weight"], head - head.mean(axis=0)), to_name="logits")
 
     np.save(target / "embeddings.npy", weights["embed_tokens.weight"].astype(np.float16))
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-
-
-def _gated(graph: Graph, value: str, weights: Weights) -> str:
-    gate, up = graph.split(graph.linear(value, weights.stacked(["gate_proj", "up_proj"], "weight"), None, "block"), 2)
-    silu = graph.op("QuickGelu", gate, alpha=1.0, domain=MICROSOFT)
-    return graph.linear(graph.op("Mul", silu, up), weights["down_proj.weight"], None, "block")

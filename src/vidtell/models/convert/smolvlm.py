@@ -37,10 +37,12 @@ def write_tower(config: dict[str, Any], weights: Weights, target: Path) -> None:
             layer = tower.under(f"encoder.layers.{index}")
             normal = graph.layer_norm(hidden, layer.under("layer_norm1"), EPSILON)
             names = ["q_proj", "k_proj", "v_proj", "out_proj"]
-            change = self_attention(graph, normal, layer.under("self_attn"), names, config["num_attention_heads"])
+            change = self_attention(
+                graph, normal, layer.under("self_attn"), names, config["num_attention_heads"], "tensor"
+            )
             hidden = graph.op("Add", hidden, change)
             normal = graph.layer_norm(hidden, layer.under("layer_norm2"), EPSILON)
-            change = feed_forward(graph, normal, layer.under("mlp.fc1"), layer.under("mlp.fc2"), "FastGelu")
+            change = feed_forward(graph, normal, layer.under("mlp.fc1"), layer.under("mlp.fc2"), "FastGelu", "tensor")
             hidden = graph.op("Add", hidden, change)
         hidden = graph.layer_norm(hidden, tower.under("post_layernorm"), EPSILON)
         groups = graph.op("Reshape", hidden, np.array([-1, connector.shape[1]]))

@@ -1,4 +1,4 @@
-"""Whisper's safetensors weights to a CTranslate2 model in int8, with NumPy alone."""
+"""Whisper: its encoder for ONNX Runtime, which runs it faster, and its decoder for CTranslate2."""
 
 import json
 import shutil
@@ -8,25 +8,33 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import WhisperSpec
 from faster_whisper.feature_extractor import FeatureExtractor
-from safetensors import safe_open
 from tokenizers import Tokenizer
+
+from vidtell.models.convert.encoder import attention_biases, feed_forward, self_attention
+from vidtell.models.convert.graph import MICROSOFT, Port, Weights, writing_graph
 
 Spec = Any  # CTranslate2's layer specifications are untyped
 
+PROJECTIONS = ["q_proj", "k_proj", "v_proj", "out_proj"]
+EPSILON = 1e-5
+
 
 def convert(source: Path, target: Path) -> None:
-    config = json.loads((source / "config.json").read_bytes())
+    config, weights = json.loads((source / "config.json").read_bytes()), Weights(source, "model.")
     generation = json.loads((source / "generation_config.json").read_bytes())
+    _write_encoder(config, weights.under("encoder"), target)
+
+    # CTranslate2 never runs its own encoder, but it needs one: a single layer will do.
     spec = WhisperSpec(
-        config["encoder_layers"],
-        config["encoder_attention_heads"],
-        config["decoder_layers"],
-        config["decoder_attention_heads"],
+        1, config["encoder_attention_heads"], config["decoder_layers"], config["decoder_attention_heads"]
     )
-    with safe_open(source / "model.safetensors", "numpy") as file:
-        weights = _Weights(file)
-        weights.fill_encoder(spec.encoder)
-        weights.fill_decoder(spec.decoder)
+    _fill_stack(spec.encoder, weights.under("encoder"))
+    _fill(spec.encoder.conv1, weights.under("encoder.conv1"))
+    _fill(spec.encoder.conv2, weights.under("encoder.conv2"))
+    _fill_stack(spec.decoder, weights.under("decoder"))
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["decoder.embed_tokens.weight"]
+    for index, layer in enumerate(spec.decoder.layer):
+        _fill_attention(layer.attention, weights.under(f"decoder.layers.{index}"), "encoder_attn")
 
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     spec.register_vocabulary([tokenizer.id_to_token(token) for token in range(config["vocab_size"])])
@@ -42,47 +50,53 @@ def convert(source: Path, target: Path) -> None:
     np.save(target / "mel_filters.npy", FeatureExtractor(config["num_mel_bins"]).mel_filters)
 
 
-class _Weights:
-    """Copies tensors, by their names in transformers, into CTranslate2's layers."""
+def _write_encoder(config: dict[str, Any], weights: Weights, target: Path) -> None:
+    inputs: dict[str, Port] = {"features": (np.float32, [1, config["num_mel_bins"], 3000])}
+    outputs: dict[str, Port] = {"states": (np.float32, [1, 1500, config["d_model"]])}
+    with writing_graph(target / "encoder.onnx", inputs, outputs) as graph:
+        hidden = "features"
+        for stride in (1, 2):
+            kernel, bias = weights[f"conv{stride}.weight"], weights[f"conv{stride}.bias"]
+            hidden = graph.op("Conv", hidden, kernel, bias, pads=[1, 1], strides=[stride])
+            hidden = graph.op("Gelu", hidden, domain=MICROSOFT)
+        hidden = graph.op("Add", graph.op("Transpose", hidden, perm=[0, 2, 1]), weights["embed_positions.weight"])
+        heads = config["encoder_attention_heads"]
+        for index in range(config["encoder_layers"]):
+            layer = weights.under(f"layers.{index}")
+            normal = graph.layer_norm(hidden, layer.under("self_attn_layer_norm"), EPSILON)
+            change = self_attention(graph, normal, layer.under("self_attn"), PROJECTIONS, heads, "spiky")
+            hidden = graph.op("Add", hidden, change)
+            normal = graph.layer_norm(hidden, layer.under("final_layer_norm"), EPSILON)
+            change = feed_forward(graph, normal, layer.under("fc1"), layer.under("fc2"), "Gelu", "spiky")
+            hidden = graph.op("Add", hidden, change)
+        graph.op("Identity", graph.layer_norm(hidden, weights.under("layer_norm"), EPSILON), to_name="states")
 
-    def __init__(self, file: Any) -> None:
-        self._file = file
 
-    def fill_encoder(self, encoder: Spec) -> None:
-        self._plain(encoder.conv1, "encoder.conv1")
-        self._plain(encoder.conv2, "encoder.conv2")
-        self._stack(encoder, "encoder")
+def _fill_stack(stack: Spec, weights: Weights) -> None:
+    stack.position_encodings.encodings = weights["embed_positions.weight"]
+    _fill_norm(stack.layer_norm, weights.under("layer_norm"))
+    for index, layer in enumerate(stack.layer):
+        own = weights.under(f"layers.{index}")
+        _fill_attention(layer.self_attention, own, "self_attn")
+        _fill_norm(layer.ffn.layer_norm, own.under("final_layer_norm"))
+        _fill(layer.ffn.linear_0, own.under("fc1"))
+        _fill(layer.ffn.linear_1, own.under("fc2"))
 
-    def fill_decoder(self, decoder: Spec) -> None:
-        decoder.embeddings.weight = decoder.projection.weight = self._get("decoder.embed_tokens.weight")
-        self._stack(decoder, "decoder")
-        for index, layer in enumerate(decoder.layer):
-            self._attention(layer.attention, f"decoder.layers.{index}.encoder_attn", packs=("q", "kv"))
 
-    def _stack(self, stack: Spec, name: str) -> None:
-        stack.position_encodings.encodings = self._get(f"{name}.embed_positions.weight")
-        self._norm(stack.layer_norm, f"{name}.layer_norm")
-        for index, layer in enumerate(stack.layer):
-            self._attention(layer.self_attention, f"{name}.layers.{index}.self_attn", packs=("qkv",))
-            self._norm(layer.ffn.layer_norm, f"{name}.layers.{index}.final_layer_norm")
-            self._plain(layer.ffn.linear_0, f"{name}.layers.{index}.fc1")
-            self._plain(layer.ffn.linear_1, f"{name}.layers.{index}.fc2")
+def _fill_attention(attention: Spec, layer: Weights, name: str) -> None:
+    """CTranslate2 packs queries, keys and values into one product; or, across the encoder, queries apart."""
+    *packs, output = attention.linear
+    weight, bias = layer.under(name).stacked(PROJECTIONS[:3]), attention_biases(layer.under(name), PROJECTIONS)
+    cuts = [len(bias) // 3] * (len(packs) - 1)
+    for pack, pack_weight, pack_bias in zip(packs, np.split(weight, cuts), np.split(bias, cuts), strict=True):
+        pack.weight, pack.bias = pack_weight, pack_bias
+    _fill(output, layer.under(f"{name}.out_proj"))
+    _fill_norm(attention.layer_norm, layer.under(f"{name}_layer_norm"))
 
-    def _attention(self, attention: Spec, name: str, *, packs: tuple[str, ...]) -> None:
-        """Each of `packs` names the projections that CTranslate2 computes in one product."""
-        biases = {part: self._get(f"{name}.{part}_proj.bias") for part in "qv"}
-        biases["k"] = np.zeros_like(biases["v"])  # Whisper's keys have none
-        for linear, pack in zip(attention.linear[:-1], packs, strict=True):
-            linear.weight = np.concatenate([self._get(f"{name}.{part}_proj.weight") for part in pack])
-            linear.bias = np.concatenate([biases[part] for part in pack])
-        self._plain(attention.linear[-1], f"{name}.out_proj")
-        self._norm(attention.layer_norm, f"{name}_layer_norm")
 
-    def _plain(self, layer: Spec, name: str) -> None:
-        layer.weight, layer.bias = self._get(f"{name}.weight"), self._get(f"{name}.bias")
+def _fill(layer: Spec, weights: Weights) -> None:
+    layer.weight, layer.bias = weights["weight"], weights["bias"]
 
-    def _norm(self, layer: Spec, name: str) -> None:
-        layer.gamma, layer.beta = self._get(f"{name}.weight"), self._get(f"{name}.bias")
 
-    def _get(self, name: str) -> Any:
-        return self._file.get_tensor(f"model.{name}")
+def _fill_norm(layer: Spec, weights: Weights) -> None:
+    layer.gamma, layer.beta = weights["weight"], weights["bias"]
