@@ -8,10 +8,10 @@ SECTION_SECONDS = 16
 SECTIONS = {
     "Volcanoes": "A volcano erupts when hot magma rises through the crust. The lava cools and hardens into rock. "
     "Ash from a large eruption can darken the sky for weeks.",
-    "Baking bread": "Bread dough rises because yeast turns sugar into gas. The baker kneads the dough to make it strong. "
-    "A hot oven gives the loaf its brown crust.",
-    "Chess openings": "A good chess opening fights for the centre of the board. Develop your knights and bishops early. "
-    "Then castle, so that your king is safe from attack.",
+    "Baking bread": "Bread dough rises because yeast turns sugar into gas. The baker kneads the dough "
+    "to make it strong. A hot oven gives the loaf its brown crust.",
+    "Chess openings": "A good chess opening fights for the centre of the board. Develop your knights and bishops "
+    "early. Then castle, so that your king is safe from attack.",
 }
 
 

@@ -52,7 +52,9 @@ def test_bad_usage_exits_with_2(run, arguments, message):
 
 def test_named_subtitles_replace_speech_and_cannot_command_the_terminal(run, remark, tmp_path):
     subtitles = tmp_path / "mine.srt"
-    subtitles.write_text("1\n00:00:02,000 --> 00:00:04,000\nThe stream \x1b[2Jis swelling.\n")
+    subtitles.write_text(
+        "1\n00:00:02,000 --> 00:00:04,000\nThe stream \x1b[2Jis swelling.\n" + "It rains. " * 20 + "\n"
+    )
     result = run("transcribe", remark, "--subtitles", subtitles)
     assert result.stdout.startswith("0:02  The stream")
     assert "\x1b" not in result.stdout

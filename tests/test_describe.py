@@ -46,7 +46,7 @@ def test_the_timeline_tells_the_lesson(first_run):
     assert timeline.language == "en"
     (yeast,) = [sentence for sentence in timeline.speech if "yeast" in sentence.text]
     assert yeast.start == pytest.approx(17, abs=0.5)
-    assert [round(shot.start) for shot in timeline.shots] == [0, 16, 32]
+    assert [round(seen.start) for seen in timeline.descriptions] == [0, 16, 32]
     assert [seen.text for seen in timeline.descriptions] == [f'A slide titled "{title}".' for title in SECTIONS]
     assert [(round(part.start), part.title) for part in timeline.chapters] == list(
         zip([0, 16, 32], SECTIONS, strict=True)
@@ -104,6 +104,25 @@ def test_a_corrected_transcript_reaches_the_other_outputs_but_not_a_persons_chap
     assert "0:00 Mine" in (results / "chapters.txt").read_text()
 
 
+def test_corrections_of_both_kinds_add_up(run, results):
+    path = edit_timeline(results, lambda timeline: timeline["summary"]["sentences"][0].update(text="One."))
+    assert run(path).returncode == 0
+    transcript = results / "transcript.srt"
+    transcript.write_text(transcript.read_text().replace("yeast", "léven"), "utf-8")
+    assert run(transcript, "--encoding", "cp1252", "--end", "5").returncode == 0
+    edit_timeline(results, lambda timeline: timeline["summary"].update(text="Two."))
+    assert run("timeline.json", "-o", "..", cwd=results).returncode == 0
+    assert "léven" in (results / "transcript.vtt").read_text("utf-8")
+    assert "Two" in (results / "summary.md").read_text("utf-8")
+    assert all(sentence.words for sentence in vidtell.load_timeline(path).speech)
+
+
+def test_a_saved_timeline_is_summarised_within_a_range(results):
+    timeline = vidtell.summarize(results / "timeline.json", start=16.5, end=31)
+    assert [(chapter.start, chapter.end) for chapter in timeline.chapters] == [(16.5, 31)]
+    assert all(16 <= span.start < 31 for sentence in timeline.summary.sentences for span in sentence.evidence)
+
+
 def test_the_storyboard_survives_a_moved_video(run, results):
     path = edit_timeline(results, lambda timeline: timeline["source"].update(path="/moved/lesson.mp4"))
     assert run(path).returncode == 0
@@ -117,7 +136,7 @@ def test_a_slip_in_an_edited_timeline_is_located(run, results):
 
 
 def test_cache_shows_and_clears_only_what_is_ours(run, results):
-    theirs = Path(os.environ["VIDTELL_CACHE_DIR"], "holiday")
+    theirs = Path(os.environ["VIDTELL_CACHE_DIR"], "captions")
     theirs.mkdir()
     assert "lesson.mp4" in run("cache").stdout
     assert run("cache", "clear").returncode == 0

@@ -59,11 +59,11 @@ def test_what_is_shown_is_told_in_the_order_of_the_video(toolbox):
 
 def test_the_start_middle_and_end_of_a_text_five_times_the_context_are_told(tmp_path):
     subjects = {
-        "lighthouse": "The lighthouse keeper lit the lamp for {} ships that passed the rocky coast in heavy fog that night.",
-        "vaccine": "The vaccine trial at the hospital protected {} patients against the fever, as the doctors had hoped.",
-        "orchestra": "The orchestra played the new symphony to {} listeners in the concert hall, led by its first violin.",
+        "lighthouse": "The lighthouse keeper lit the lamp for {} ships that passed the rocky coast in the night fog.",
+        "vaccine": "The vaccine trial at the hospital protected {} patients against the fever, as doctors had hoped.",
+        "orchestra": "The orchestra played the new symphony to {} listeners in the concert hall, led by the violins.",
     }
-    text = " ".join(sentence.format(number) for sentence in subjects.values() for number in range(2, 650))
+    text = " ".join(sentence.format(number) for sentence in subjects.values() for number in range(2, 660))
     (tmp_path / "long.txt").write_text(text)
     assert len(words(text)) * 1.25 > 5 * 8192
     timeline = vidtell.summarize(tmp_path / "long.txt", summary_length=4)
@@ -108,6 +108,6 @@ def test_sentences_lose_no_letter_and_any_passage_of_them_is_citable(cues):
 @given(st.lists(st.integers(4, 30), min_size=1, max_size=6))
 def test_topics_are_found_where_they_change_and_nowhere_else(lengths):
     topics = np.repeat(np.arange(len(lengths)), lengths)
-    vectors = np.eye(200)[topics] + np.random.default_rng(0).normal(0, 0.06, (len(topics), 200))
+    vectors = np.eye(6, 1000)[topics] + np.random.default_rng(0).normal(0, 0.03, (len(topics), 1000))
     found = topic_starts([""] * len(topics), vectors, np.arange(len(topics) + 1.0), most=9, shortest=3)
     assert found == [0, *np.cumsum(lengths)[:-1]]

@@ -41,6 +41,8 @@ def test_a_truncated_model_is_made_again(tmp_path, monkeypatch):
     monkeypatch.setenv("VIDTELL_MODELS_DIR", str(tmp_path))
     weights = EMBEDDER.ready() / "encoder.weights"
     size = weights.stat().st_size
+    weights.with_name(".DS_Store").touch()
+    assert EMBEDDER.is_ready()
     os.truncate(weights, 1000)
     assert not EMBEDDER.is_ready()
     assert (EMBEDDER.ready() / "encoder.weights").stat().st_size == size

@@ -23,20 +23,20 @@ NEW_HEADING_GAIN = 0.8
 
 
 def most_chapters(seconds: float) -> int:
-    """4 for three minutes, 7 for ten, 17 for an hour; beyond half an hour, never above 18 an hour."""
+    """3 for a minute, 4 for three minutes, 7 for ten, 17 for an hour; beyond half an hour, never above 18 an hour."""
     minutes = seconds / 60
-    return max(1, round(min(2.2 * math.sqrt(minutes) + 0.5, max(9, 0.3 * minutes))))
+    return max(3, round(min(2.2 * math.sqrt(minutes) + 0.5, max(9, 0.3 * minutes))))
 
 
 def chapter_starts(
-    lines: Sequence[TimedText], vectors: Floats, *, count: int | None = None, hints: Floats | None = None
+    lines: Sequence[TimedText], vectors: Floats, within: Span, *, count: int | None = None, hints: Floats | None = None
 ) -> list[int]:
     """The indices of the lines that open a chapter: `count` of them, or as many as the topics call for."""
     texts = [line.text for line in lines]
-    times = np.array([*(line.start for line in lines), max(line.end for line in lines)])
+    times = np.array([within.start, *(line.start for line in lines[1:]), within.end])
     if count:
         return topic_starts(texts, vectors, times, most=count, exactly=True)
-    seconds = times[-1] - times[0]
+    seconds = within.duration
     most = most_chapters(seconds)
     return topic_starts(
         texts, vectors, times, most=most, shortest=max(SHORTEST_SECONDS, seconds / most / 5), hints=hints
@@ -53,7 +53,7 @@ def find_chapters(timeline: Timeline, within: Span, toolbox: Toolbox) -> list[Ch
     embedder = toolbox.embedder(language)
     vectors = embedder.embed([line.text for line in lines])
     slides = _headed_slides(timeline)
-    starts = chapter_starts(lines, vectors, hints=_hints(lines, slides))
+    starts = chapter_starts(lines, vectors, within, hints=_hints(lines, slides))
 
     cuts = sorted({span.start for span in [*(timeline.shots or []), *(timeline.descriptions or [])]})
     edges = [within.start, *(_snapped(lines[start - 1], lines[start], cuts) for start in starts[1:]), within.end]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from vidtell.analysis.likeness import is_blank
 from vidtell.errors import InputError
@@ -29,7 +30,8 @@ def clip_frames(path: Path, count: int, settings: Settings) -> list[Picture]:
         frames: list[Picture] = []
         last = None
         for _, picture in pictures_at(media, times, max_side=SIDE, threads=settings.threads):
-            small = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (160, 90), interpolation=cv2.INTER_AREA)
+            grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+            small = np.asarray(cv2.resize(grey, (160, 90), interpolation=cv2.INTER_AREA), np.uint8)
             if not is_blank(small) and (last is None or cv2.absdiff(small, last).mean() > SAME):
                 frames.append(picture)
                 last = small

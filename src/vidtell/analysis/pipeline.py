@@ -17,6 +17,7 @@ from vidtell.models.toolbox import Toolbox
 from vidtell.settings import Settings
 from vidtell.storage import Cache
 from vidtell.text.language import language_of
+from vidtell.text.names import printable
 from vidtell.timeline import Method, Source, Span, Speech, Timeline
 
 Job = Literal["describe", "transcribe", "shots"]
@@ -31,7 +32,9 @@ def analyse(path: Path, content_hash: str, job: Job, settings: Settings, cache: 
     scan = spool.scan
     within = Span(start=min(settings.start, scan.end), end=scan.end)
     duration = scan.end if settings.end is None else max(scan.end, media.duration)
-    timeline = Timeline(source=Source(path=str(path), duration=duration, hash=content_hash), warnings=scan.warnings)
+    timeline = Timeline(
+        source=Source(path=printable(path), duration=duration, hash=content_hash), warnings=scan.warnings
+    )
     timeline.made_with["decode"] = Method(model="FFmpeg", settings=within.model_dump())
 
     if hears:
@@ -77,7 +80,7 @@ def _listen(
         timeline.language = named or language_of(" ".join(cue.text for cue in cues))
         if settings.translate and timeline.language not in ("en", None):
             raise InputError(settings.subtitles, "cannot be translated: only sound can; leave out --subtitles")
-        timeline.made_with["speech"] = Method(model="subtitles", settings={"from": settings.subtitles.name})
+        timeline.made_with["speech"] = Method(model="subtitles", settings={"from": printable(settings.subtitles.name)})
     elif timeline.voice:
         with Listener(spool.recording(), timeline.voice, settings) as listener:
             spoken = listener.language()
@@ -103,7 +106,7 @@ def _look(timeline: Timeline, spool: Spool, toolbox: Toolbox, cache: Cache) -> N
     reading = read_screen(scan.stills, spool.picture, settings, seen)
     timeline.screen_text = reading.text
     timeline.warnings += reading.warnings
-    recogniser = settings.text_recogniser.name if settings.text_recogniser else "PP-OCR"
+    recogniser = printable(settings.text_recogniser.name) if settings.text_recogniser else "PP-OCR"
     timeline.made_with["screen_text"] = Method(model=recogniser)
 
     views = spread(scan.views, settings.max_views or len(scan.views))

@@ -11,7 +11,9 @@ from vidtell.models.protocols import Embedder
 from vidtell.timeline import Span, SummarySentence, TimedText
 
 _IS_DOING = re.compile(r" (?:is|are) (?=\w+ing\b)")
-_FINITE_VERB = re.compile(r"\b(?:is|are|has|have)\b|(?<![sui'])s (?:a|an|the|his|her|its|their)\b")
+_AFTER_A_VERB = "an?|the|his|her|its|their|on|in|at|to|down|up|through"
+_FINITE_VERB = re.compile(rf"\b(?:is|are|has|have)\b|^(?:\S+ ){{1,3}}\w+(?<![sui'])s (?:{_AFTER_A_VERB})\b")
+_PLURAL_NOUN = re.compile(r"\b(?:of|with|and) (?:\w+ )?\w+s\b")
 ALIKE = 0.6  # descriptions nearer than this tell of one subject
 MINOR = 0.3  # a subject with less than this share of the main one's weight is left out
 
@@ -24,7 +26,7 @@ def shown_sentences(descriptions: Sequence[TimedText], embedder: Embedder, count
     groups = [chosen[first : first + MAX_SPANS] for first in range(0, len(chosen), MAX_SPANS)]
     return [
         SummarySentence(
-            text=f"{'Later it shows' if place else 'The video shows'} {_listed([_as_object(seen.text) for seen in group])}.",
+            text=("Later it shows " if place else "The video shows ") + _listed(group),
             evidence=[Span(start=seen.start, end=seen.end) for seen in map(glance, group)],
         )
         for place, group in enumerate(groups)
@@ -50,9 +52,11 @@ def _main_subjects(descriptions: Sequence[TimedText], embedder: Embedder, count:
 def _as_object(sentence: str) -> str:
     """ "A man is cooking." becomes "a man cooking"."""
     phrase = _IS_DOING.sub(" ", sentence.rstrip(". "))
-    phrase = phrase[:1].lower() + phrase[1:]
-    return f"that {phrase}" if _FINITE_VERB.search(phrase) else phrase
+    if re.match(r"(?:A|An|The|Two|Three|Some|Several|Someone|People)\b", phrase):
+        phrase = phrase[0].lower() + phrase[1:]
+    return f"that {phrase}" if _FINITE_VERB.search(_PLURAL_NOUN.sub("", phrase)) else phrase
 
 
-def _listed(phrases: Sequence[str]) -> str:
-    return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])}, and {phrases[-1]}"
+def _listed(descriptions: Sequence[TimedText]) -> str:
+    *first, last = (_as_object(description.text) for description in descriptions)
+    return f"{', '.join(first)}, and {last}." if first else f"{last}."

@@ -9,6 +9,7 @@ from vidtell.errors import InputError
 from vidtell.media.subtitle_tracks import read_tracks
 from vidtell.media.subtitles import beside, read_subtitles
 from vidtell.text.language import language_of
+from vidtell.text.names import printable
 from vidtell.text.sentences import split_sentences
 from vidtell.timeline import Span, Speech
 
@@ -54,9 +55,9 @@ def _candidates(path: Path, encoding: str | None, warnings: list[str]) -> Iterat
     """Lazily, because reading the tracks means going through the whole video."""
     for file in beside(path):
         try:
-            yield file.name, read_subtitles(file, encoding=encoding)
+            yield printable(file.name), read_subtitles(file, encoding=encoding)
         except InputError as error:
-            warnings.append(f"{file.name} was not used: {error.cause}")
+            warnings.append(f"{printable(file.name)} was not used: {error.cause}")
     for track in read_tracks(path):
         if track.fault:
             warnings.append(f"Subtitle track {track.number} was not used: {track.fault}")

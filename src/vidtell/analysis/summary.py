@@ -29,10 +29,10 @@ WRITTEN_HANDICAP = 0.4  # a speaker's sentence makes a point better than a slide
 FEWEST_WORDS = 8  # "Go! Go! Go!" is not worth a sentence
 
 
-def summarise(timeline: Timeline, toolbox: Toolbox) -> Summary:
+def summarise(timeline: Timeline, toolbox: Toolbox, wanted: int | None) -> Summary:
+    """At most `wanted` sentences, or as many as the length calls for."""
     lines = _distinct(sorted([*said(timeline), *written(timeline)], key=lambda line: line.start))
     scenes = [seen for seen in timeline.descriptions or [] if not quoted_text(seen)]
-    wanted = toolbox.settings.summary_length
     words = sum(length_in_words(line.text) for line in lines)
 
     worth = 0 if words < FEWEST_WORDS and scenes else min(len(lines), _sentences_worth(words))
@@ -45,8 +45,8 @@ def summarise(timeline: Timeline, toolbox: Toolbox) -> Summary:
 
 
 def _sentences_worth(words: float) -> int:
-    """One for a remark, two for a minute of speech, three for a talk, eight for two hours."""
-    return 1 if words < 100 else 2 if words < 250 else min(12, max(3, round(math.sqrt(words) / 17)))
+    """One for a remark, two for half a minute, three for a talk, eight for two hours."""
+    return 1 if words < 40 else 2 if words < 80 else min(12, max(3, round(math.sqrt(words) / 17)))
 
 
 def _distinct(lines: Sequence[TimedText]) -> list[TimedText]:
@@ -63,7 +63,7 @@ def _told(lines: Sequence[TimedText], count: int, language: str | None, toolbox:
         return [_quotation(lines[best[0]]) for best, _ in _parts(lines, vectors, merit, count)]
 
     opening = 0.15 * np.exp(-np.arange(len(lines), dtype=np.float32) / 8)  # the subject is often named at the start
-    overall = key_passage(lines, vectors, merit + opening, words=TOPIC_WORDS)
+    overall = key_passage(lines, vectors, np.add(merit, opening, dtype=np.float32), words=TOPIC_WORDS)
     parts = _parts(lines, vectors, merit, count - 1) if count > 1 else []
     slots = [_topics(overall) + [_point(lines, int(merit.argmax()))] * (not parts)]
     slots += [[_point(lines, index) for index in best] for best, _ in parts]

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from pydantic import JsonValue
 from pydantic_core import to_json
 
 from vidtell import progress
 from vidtell.analysis.passages import language_told_in
 from vidtell.models.toolbox import Toolbox
+from vidtell.progress import log
 from vidtell.settings import Settings
 from vidtell.storage import Cache, digest
 from vidtell.text.sentences import join, split_sentences
 from vidtell.timeline import Chapter, Method, Span, Summary, SummarySentence, TimedText, Timeline
+
+QUOTATION = "quotation"  # stands for the model where the writer does not know the language
 
 
 class Teller:
@@ -24,23 +28,26 @@ class Teller:
         with progress.task("Summarising", 2) as advance:
             self._add_chapters(timeline, within, cache)
             advance(1)
-            self._add_summary(timeline, cache)
+            self._add_summary(timeline, cache, self.toolbox.settings.summary_length)
             advance(1)
 
     def retell(self, timeline: Timeline, cache: Cache) -> None:
-        """Renews what a correction has outdated."""
-        if timeline.chapters and _is_outdated(timeline, "chapters", timeline.chapters):
+        """Renews what a correction has outdated, at the length that it had."""
+        if timeline.chapters and self._can_renew(timeline, "chapters", timeline.chapters):
             self._add_chapters(timeline, Span(start=timeline.chapters[0].start, end=timeline.chapters[-1].end), cache)
         if timeline.summary:
-            _reconcile(timeline.summary, timeline.made_with.get("summary"))
-            if _is_outdated(timeline, "summary", timeline.summary.sentences):
-                self._add_summary(timeline, cache)
+            marks = timeline.made_with["summary"].settings if "summary" in timeline.made_with else {}
+            _reconcile(timeline.summary, marks)
+            if self._can_renew(timeline, "summary", timeline.summary.sentences):
+                length = marks.get("length")
+                before = length if isinstance(length, int) and length > 0 else None
+                self._add_summary(timeline, cache, self.toolbox.settings.summary_length or before)
 
-    def summary(self, timeline: Timeline, cache: Cache) -> Summary:
+    def summary(self, timeline: Timeline, cache: Cache, length: int | None) -> Summary:
         from vidtell.analysis.summary import summarise
 
-        stored = self._stored(cache, timeline).under("summary", self.toolbox.settings.summary_length)
-        return stored.remember(Summary, lambda: summarise(timeline, self.toolbox))
+        stored = self._stored(cache, timeline).under("summary", length)
+        return stored.remember(Summary, lambda: summarise(timeline, self.toolbox, length))
 
     def chapter_starts(
         self, sentences: Sequence[TimedText], language: str | None, *, count: int | None = None
@@ -48,7 +55,7 @@ class Teller:
         from vidtell.analysis.chapters import chapter_starts
 
         vectors = self.toolbox.embedder(language).embed([sentence.text for sentence in sentences])
-        return chapter_starts(sentences, vectors, count=count)
+        return chapter_starts(sentences, vectors, Span(start=sentences[0].start, end=sentences[-1].end), count=count)
 
     def _add_chapters(self, timeline: Timeline, within: Span, cache: Cache) -> None:
         from vidtell.analysis.chapters import find_chapters
@@ -57,15 +64,29 @@ class Teller:
         timeline.chapters = stored.remember(list[Chapter], lambda: find_chapters(timeline, within, self.toolbox))
         self._record(timeline, "chapters", timeline.chapters)
 
-    def _add_summary(self, timeline: Timeline, cache: Cache) -> None:
-        timeline.summary = self.summary(timeline, cache)
+    def _add_summary(self, timeline: Timeline, cache: Cache, length: int | None) -> None:
+        timeline.summary = self.summary(timeline, cache, length)
         self._record(timeline, "summary", timeline.summary.sentences)
+        timeline.made_with["summary"].settings |= {"length": length, "text": _mark(timeline.summary.text)}
+
+    def _can_renew(self, timeline: Timeline, stage: str, result: object) -> bool:
+        method = timeline.made_with.get(stage)
+        if (
+            not method
+            or method.settings.get("wrote") != _mark(result)
+            or method.settings.get("from") == _grounds(timeline)
+        ):
+            return False
+        if method.model in (self.toolbox.writer_name, QUOTATION):
+            return True
+        log.warning("The %s predates your correction; to renew it, choose %s again", stage, method.model)
+        return False
 
     def _stored(self, cache: Cache, timeline: Timeline) -> Cache:
         return cache.under(self.toolbox.writer_name, self.toolbox.settings.endpoint, _grounds(timeline))
 
     def _record(self, timeline: Timeline, stage: str, result: object) -> None:
-        model = self.toolbox.writer_name if language_told_in(timeline) in ("en", None) else "quotation"
+        model = self.toolbox.writer_name if language_told_in(timeline) in ("en", None) else QUOTATION
         timeline.made_with[stage] = Method(model=model, settings={"from": _grounds(timeline), "wrote": _mark(result)})
 
 
@@ -77,16 +98,9 @@ def _grounds(timeline: Timeline) -> str:
     return _mark([timeline.language, timeline.speech, timeline.screen_text, timeline.descriptions])
 
 
-def _is_outdated(timeline: Timeline, stage: str, result: object) -> bool:
-    method = timeline.made_with.get(stage)
-    marks = method.settings if method else {}
-    return marks.get("wrote") == _mark(result) and marks.get("from") != _grounds(timeline)
-
-
-def _reconcile(summary: Summary, method: Method | None) -> None:
-    """The summary stands twice, whole and by sentence: whichever a person changed wins."""
-    untouched = method is not None and method.settings.get("wrote") == _mark(summary.sentences)
-    if untouched and summary.text != join(sentence.text for sentence in summary.sentences):
+def _reconcile(summary: Summary, marks: dict[str, JsonValue]) -> None:
+    """The summary stands twice, whole and by sentence. The whole wins if a person has changed it."""
+    if marks.get("text", _mark(summary.text)) != _mark(summary.text) and summary.text != _joined(summary):
         evidence = {sentence.text: sentence.evidence for sentence in summary.sentences}
         summary.sentences = [
             SummarySentence(
@@ -94,4 +108,8 @@ def _reconcile(summary: Summary, method: Method | None) -> None:
             )
             for text in split_sentences(summary.text)
         ]
-    summary.text = join(sentence.text for sentence in summary.sentences)
+    summary.text = _joined(summary)
+
+
+def _joined(summary: Summary) -> str:
+    return join(sentence.text for sentence in summary.sentences)

@@ -62,7 +62,7 @@ def topic_starts(
 def _meaning(vectors: Floats, reach: int) -> Iterator[Doubles]:
     """For each end, and each start within reach of it: the variance that the stretch's mean vector explains."""
     centred = vectors - vectors.mean(axis=0)
-    centred /= max(1e-3, float(np.sqrt((centred**2).sum(axis=1).mean())))
+    centred /= max(1e-3, float(np.sqrt((centred**2).sum() / max(1, len(centred) - 1))))
     sums = np.concatenate([np.zeros((1, centred.shape[1])), centred.cumsum(axis=0, dtype=np.float64)])
     squares = (sums**2).sum(axis=1)
     for end in range(1, len(sums)):

@@ -1,6 +1,5 @@
 """Showing and clearing stored results."""
 
-import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,11 +7,8 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from vidtell.api.inputs import SOURCE_NOTE
+from vidtell.api.inputs import CAPTIONS_FOLDER, HASHES_FOLDER, SOURCE_NOTE
 from vidtell.storage import lock_of, results_root, size_of
-
-# The root can be any folder that the user names, so nothing else in it is ours to delete.
-_OURS = re.compile("[0-9a-f]{32}|hashes|captions")
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,11 @@ def clear_results() -> list[Entry]:
 
 
 def _folders() -> list[Path]:
-    return sorted(folder for folder in results_root().glob("*/") if _OURS.fullmatch(folder.name))
+    """The root can be any folder that the user names, so only what bears our mark is ours to delete."""
+    shared = [results_root() / name for name in (CAPTIONS_FOLDER, HASHES_FOLDER)]
+    return sorted(note.parent for note in results_root().glob(f"*/{SOURCE_NOTE}") if note.is_file()) + list(
+        filter(Path.is_dir, shared)
+    )
 
 
 def _entry(folder: Path) -> Entry:

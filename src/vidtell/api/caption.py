@@ -8,13 +8,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, Unpack
 
 from vidtell import progress
-from vidtell.api.inputs import Name, each, identity, local_file
+from vidtell.api.inputs import CAPTIONS_FOLDER, Name, each, identity, local_file
 from vidtell.api.options import Options
-from vidtell.api.timelines import printable
 from vidtell.errors import InputError
 from vidtell.models.toolbox import Toolbox
 from vidtell.settings import Settings, load_settings
 from vidtell.storage import Cache, results_root
+from vidtell.text.names import printable
 
 if TYPE_CHECKING:
     from vidtell.models.protocols import Picture
@@ -67,7 +67,7 @@ def _clip(name: str, toolbox: Toolbox) -> _Clip:
     settings = toolbox.settings
     path = local_file(name, settings)
     choices = settings.model_dump(include={"preset", "start", "end", "endpoint"})
-    cache = Cache(results_root() / "captions", settings.cache)
+    cache = Cache(results_root() / CAPTIONS_FOLDER, settings.cache)
     cache = cache.under(identity(path, settings), toolbox.captioner_name, choices)
     if (known := cache.recall(str)) is not None:
         return _Clip(name, cache, known, [])

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from vidtell.analysis.storyboard import thumbnails
 from vidtell.analysis.telling import Teller
+from vidtell.api.corrections import corrected, is_among_results
 from vidtell.api.inputs import Name, cache_for, failing_as, identity, local_file
 from vidtell.api.options import Options
-from vidtell.api.timelines import TEXT_SUFFIXES, cache_name, load_timeline, of_media, of_text
+from vidtell.api.timelines import TEXT_SUFFIXES, cache_name, excerpt, is_timeline, load_timeline, of_media, of_text
+from vidtell.errors import InputError
+from vidtell.progress import log
 from vidtell.settings import Settings, load_settings
 from vidtell.timeline import Span, Timeline
 
@@ -41,16 +44,14 @@ def shots(file: Name, **options: Unpack[Options]) -> Timeline:
     settings = load_settings(**options)
     with failing_as(file):
         path = local_file(file, settings)
-        return load_timeline(path) if _is_timeline(path) else of_media(path, "shots", settings)
+        return excerpt(load_timeline(path), settings) if is_timeline(path) else of_media(path, "shots", settings)
 
 
 def summarize(file: Name, **options: Unpack[Options]) -> Timeline:
     """A Timeline with a new `summary` and `chapters`, for a video, subtitles, plain text or a `timeline.json`."""
     settings = load_settings(**options)
     with failing_as(file):
-        path = local_file(file, settings)
-        timeline = _without_media(path, settings)
-        return _told(timeline, settings) if timeline else of_media(path, "describe", settings)
+        return _summarized(local_file(file, settings), settings)
 
 
 def describe_file(
@@ -60,51 +61,36 @@ def describe_file(
     from vidtell.export.folder import rewrite_results, write_results
 
     path = local_file(file, settings)
-    timeline = corrected = _corrected(path, settings)
-    if timeline is None:
-        timeline = summarize(path, **settings.model_dump())
+    correction = corrected(path, settings)
+    timeline = correction or _summarized(path, settings)
     if not write:
         return timeline, None
     with cache_for(cache_name(timeline), timeline.source.path, settings) as cache:
         pictures = thumbnails(timeline, cache, lambda times: _look_again(timeline, times, settings))
-    if corrected and _is_among_results(path) and (output is None or path.parent.parent == Path(output).absolute()):
-        return timeline, rewrite_results(timeline, path.parent, pictures)
-    return timeline, write_results(timeline, Path(output or "."), pictures)
-
-
-def _is_timeline(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
-
-
-def _is_among_results(path: Path) -> bool:
-    return path.parent.suffix == ".vidtell"
+    home = path.resolve().parent
+    if correction and is_among_results(path) and (output is None or home.parent == Path(output).resolve()):
+        return timeline, rewrite_results(timeline, home, pictures, absorb=not is_timeline(path))
+    return timeline, write_results(timeline, Path(output or "."), pictures, "correction" if correction else "run")
 
 
 def _without_media(path: Path, settings: Settings) -> Timeline | None:
-    if _is_timeline(path):
-        return load_timeline(path)
-    return of_text(path, settings) if path.suffix.lower() in TEXT_SUFFIXES else None
-
-
-def _told(timeline: Timeline, settings: Settings) -> Timeline:
-    end = min(settings.end or timeline.source.duration, timeline.source.duration)
-    with cache_for(cache_name(timeline), timeline.source.path, settings) as cache:
-        Teller(settings).tell(timeline, Span(start=min(settings.start, end), end=end), cache)
-    return timeline
-
-
-def _corrected(path: Path, settings: Settings) -> Timeline | None:
-    """The Timeline that a saved Timeline, or a transcript beside one, now stands for."""
-    if _is_timeline(path):
-        timeline = load_timeline(path)
-    elif _is_among_results(path) and path.name.startswith("transcript."):
-        timeline, transcript = load_timeline(path.with_name("timeline.json")), of_text(path, settings)
-        timeline.speech = transcript.speech
-        timeline.made_with |= transcript.made_with
-    else:
+    if not is_timeline(path) and path.suffix.lower() not in TEXT_SUFFIXES:
         return None
+    timeline = load_timeline(path) if is_timeline(path) else of_text(path, settings)
+    if settings.translate and timeline.language not in ("en", None):
+        raise InputError(path, "cannot be translated: only sound can")
+    return excerpt(timeline, settings)
+
+
+def _summarized(path: Path, settings: Settings) -> Timeline:
+    timeline = _without_media(path, settings)
+    if timeline is None:
+        return of_media(path, "describe", settings)
+    lines = [*(timeline.speech or []), *(timeline.shots or [])]
+    start = min((line.start for line in lines), default=0) if timeline.shots else 0
+    end = min(settings.end or timeline.source.duration, max((line.end for line in lines), default=0))
     with cache_for(cache_name(timeline), timeline.source.path, settings) as cache:
-        Teller(settings).retell(timeline, cache)
+        Teller(settings).tell(timeline, Span(start=min(max(start, settings.start), end), end=end), cache)
     return timeline
 
 
@@ -117,4 +103,4 @@ def _look_again(timeline: Timeline, times: list[float], settings: Settings) -> I
     if path.is_file() and identity(path, settings) == timeline.source.hash:
         yield from pictures_at(probe(path), times, max_side=SIDE, threads=settings.threads)
     else:
-        timeline.warnings.append(f"The storyboard lacks {len(times)} pictures: the video has moved or changed.")
+        log.warning("The storyboard lacks %d pictures: %s has moved or changed", len(times), path)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from vidtell.api.options import Options
-from vidtell.api.timelines import printable
 from vidtell.errors import InputError, MissingExtra, UsageError
 from vidtell.settings import Settings, load_settings
+from vidtell.text.names import printable
 from vidtell.version import __version__
 
 if TYPE_CHECKING:

@@ -74,7 +74,9 @@ def _summaries(dataset: Dataset[SummaryItem], settings: Settings) -> list[TextOu
         # The times are part of a stored summary, so the duration is part of its key.
         source = Source(path=item.id, duration=speech[-1].end, hash=digest(f"{item.duration} {text}".encode()))
         timeline = Timeline(source=source, language=item.language, speech=speech)
-        summary = teller.summary(timeline, Cache(results_root() / source.hash, reuse=settings.cache))
+        summary = teller.summary(
+            timeline, Cache(results_root() / source.hash, reuse=settings.cache), settings.summary_length
+        )
         claims = [Claim(text=part.text, evidence=evidence_text(timeline, part.evidence)) for part in summary.sentences]
         outputs.append(TextOutput(id=item.id, text=summary.text, sentences=claims))
     return outputs

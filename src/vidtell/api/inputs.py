@@ -1,13 +1,15 @@
 """From what the user named to a local file, its identity, and its place in the cache."""
 
 import os
+import re
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from vidtell.errors import InputError
+from vidtell.errors import InputError, MissingExtra, ModelError
 from vidtell.media.inputs import expand, is_url
 from vidtell.settings import Settings
 from vidtell.storage import Cache, content_hash, digest, locked, results_root, write_atomically
@@ -15,17 +17,20 @@ from vidtell.storage import Cache, content_hash, digest, locked, results_root, w
 Result = TypeVar("Result")
 Name = str | os.PathLike[str]
 
-SOURCE_NOTE = "source.txt"
+SOURCE_NOTE = "vidtell-source.txt"
+HASHES_FOLDER, CAPTIONS_FOLDER = "vidtell-hashes", "vidtell-captions"
 
 
 def each(names: Iterable[Name], work: Callable[[str], Result]) -> Iterator[Result | InputError]:
     """Does `work` on every file, folder member and URL. A bad one yields its error, and the rest go on."""
-    for name in expand(map(os.fspath, names)):
+    for name in expand([os.fspath(name) for name in names]):
         try:
             with failing_as(name):
                 result: Result | InputError = work(name)
         except InputError as error:
             result = error
+        except (ModelError, MissingExtra) as error:  # the next input may not need the same
+            result = InputError(name, str(error))
         yield result
 
 
@@ -44,7 +49,10 @@ def local_file(name: Name, settings: Settings) -> Path:
         return Path(name).absolute()
     from vidtell.media.download import download
 
-    with cache_for(digest(os.fsencode(url)), url, settings) as cache:
+    without_secrets = re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
+    with cache_for(digest(os.fsencode(url)), without_secrets, settings) as cache:
+        if not settings.cache:
+            shutil.rmtree(cache.folder / "download", ignore_errors=True)
         return download(url, cache.folder / "download")
 
 
@@ -59,7 +67,7 @@ def identity(path: Path, settings: Settings) -> str:
     if status.st_size < 1 << 26 or time.time() - status.st_ctime < 3:  # a change within one tick would not show
         return content_hash(path)
     stamp = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return Cache(results_root() / "hashes", settings.cache).under(stamp).remember(str, lambda: content_hash(path))
+    return Cache(results_root() / HASHES_FOLDER, settings.cache).under(stamp).remember(str, lambda: content_hash(path))
 
 
 @contextmanager

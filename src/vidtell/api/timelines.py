@@ -1,9 +1,11 @@
 """Gets the Timeline of any input: media, subtitles, plain text, or a Timeline that was saved."""
 
+import json
+import math
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -12,7 +14,8 @@ from vidtell.errors import InputError
 from vidtell.media.subtitles import SUBTITLE_SUFFIXES, beside, read_subtitles
 from vidtell.settings import Settings
 from vidtell.storage import content_hash, digest
-from vidtell.text.reading import PLAIN_TEXT_SUFFIXES, read_text
+from vidtell.text.names import printable
+from vidtell.text.reading import PLAIN_TEXT_SUFFIXES, read_bytes, read_text
 from vidtell.timeline import Method, Source, Timeline
 
 if TYPE_CHECKING:
@@ -64,7 +67,7 @@ def of_text(path: Path, settings: Settings) -> Timeline:
         source=Source(path=printable(path), duration=duration, hash=content_hash(path)),
         language=language,
         made_with={"speech": Method(model="subtitles", settings={"from": printable(path.name)})},
-        speech=[cue for cue in speech if cue.end >= settings.start and cue.start < (settings.end or duration + 1)],
+        speech=speech,
         warnings=warnings,
     )
 
@@ -72,15 +75,16 @@ def of_text(path: Path, settings: Settings) -> Timeline:
 def load_timeline(path: str | os.PathLike[str]) -> Timeline:
     """Reads a `timeline.json`, which a person may have edited."""
     try:
-        timeline = Timeline.model_validate_json(read_text(Path(path)))
+        timeline = Timeline.model_validate(json.loads(read_bytes(Path(path))))
     except ValidationError as error:
         fault = error.errors()[0]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(path, f"is not a valid Timeline: {f'{place}: ' if place else ''}{cause}") from None
-    for track in (timeline.speech, timeline.descriptions, timeline.screen_text, timeline.chapters):
-        if track:
-            track.sort(key=lambda span: span.start)
+    except (ValueError, RecursionError) as error:
+        raise InputError(path, f"is not valid JSON in Unicode: {error}") from None
+    for track in _tracks(timeline):
+        track.sort(key=lambda span: span.start)
     return timeline
 
 
@@ -90,6 +94,19 @@ def cache_name(timeline: Timeline) -> str:
     return stated if re.fullmatch("[0-9a-f]{32}", stated) else digest(stated.encode())
 
 
-def printable(path: str | Path) -> str:
-    """JSON cannot hold the bytes of a name that is not valid Unicode."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+def is_timeline(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def excerpt(timeline: Timeline, settings: Settings) -> Timeline:
+    """Drops whatever lies outside the range that was asked for."""
+    for track in _tracks(timeline):
+        track[:] = [span for span in track if span.end >= settings.start and span.start < (settings.end or math.inf)]
+        for span in track:
+            span.start, span.end = max(span.start, settings.start), min(span.end, settings.end or math.inf)
+    return timeline
+
+
+def _tracks(timeline: Timeline) -> list[list[Any]]:
+    stages = (timeline.voice, timeline.speech, timeline.shots, timeline.descriptions, timeline.screen_text)
+    return [track for track in (*stages, timeline.chapters) if track]

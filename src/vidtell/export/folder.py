@@ -12,7 +12,7 @@ from vidtell.errors import InputError
 from vidtell.export.chapters import to_youtube_chapters
 from vidtell.export.cue_layout import readable_cues
 from vidtell.export.cues import format_srt, format_webvtt
-from vidtell.export.ledger import Ledger
+from vidtell.export.ledger import Ledger, Origin
 from vidtell.export.markdown import to_markdown
 from vidtell.export.report import to_report
 from vidtell.export.source import display_name, is_timed, local_path
@@ -36,21 +36,30 @@ class Written:
     kept: list[Path]
 
 
-def write_results(timeline: Timeline, parent: Path, thumbnails: Mapping[float, bytes]) -> Written:
+def write_results(
+    timeline: Timeline, parent: Path, thumbnails: Mapping[float, bytes], origin: Origin = "run"
+) -> Written:
     """Writes every output into the input's own folder under `parent`."""
     for folder in _candidates(timeline.source, parent):
         with _held(folder):
             ledger = Ledger.load(folder) or Ledger(source=_described_source(folder) or timeline.source)
             if _is_same_input(ledger.source, timeline.source):
                 ledger.source = timeline.source
-                return Written(folder, ledger.publish(folder, _outputs(timeline, folder, thumbnails), "run"))
+                return Written(folder, ledger.publish(folder, _outputs(timeline, folder, thumbnails), origin))
     raise InputError(folder, "holds the results of another file; move it, or choose another folder with -o")
 
 
-def rewrite_results(timeline: Timeline, folder: Path, thumbnails: Mapping[float, bytes]) -> Written:
-    """Rebuilds the outputs in `folder` from a corrected Timeline. No later `write_results` replaces what changes."""
+def rewrite_results(
+    timeline: Timeline, folder: Path, thumbnails: Mapping[float, bytes], *, absorb: bool = False
+) -> Written:
+    """Rebuilds the outputs in `folder` from a corrected Timeline. No later plain run replaces what changes.
+
+    `absorb` says that the Timeline grew out of the folder's timeline.json, which so loses no edit by being replaced.
+    """
     with _held(folder):
         ledger = Ledger.load(folder) or Ledger(source=timeline.source)
+        if absorb:
+            ledger.adopt(folder / "timeline.json")
         outputs = _outputs(timeline, folder, thumbnails)
         return Written(folder, ledger.publish(folder, outputs, "correction", untouched=_inputs(timeline, folder)))
 
@@ -117,6 +126,6 @@ def _inputs(timeline: Timeline, folder: Path) -> list[str]:
     names = ["timeline.json"] if _stored_timeline(folder) == timeline else []
     for name in ("transcript.vtt", "transcript.srt"):
         with suppress(InputError):
-            if read_subtitles(folder / name) == timeline.speech:
+            if read_subtitles(folder / name) == [cue.model_copy(update={"words": []}) for cue in timeline.speech or []]:
                 names.append(name)
     return names

@@ -37,6 +37,9 @@ class Ledger(BaseModel):
     def save(self, folder: Path) -> None:
         write_atomically(folder / RECORD_NAME, json.dumps(self.model_dump()).encode())
 
+    def adopt(self, path: Path) -> None:
+        self.written.setdefault(path.name, {}).setdefault(digest(path.read_bytes()), "correction")
+
     def publish(
         self, folder: Path, outputs: Mapping[str, bytes | None], origin: Origin, *, untouched: Collection[str] = ()
     ) -> list[Path]:

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -32,8 +32,9 @@ class Model:
         return models_root() / self.name
 
     def is_ready(self) -> bool:
-        with suppress(FileNotFoundError, ValueError):
-            return bool(json.loads((self.folder / MANIFEST).read_bytes()) == self._manifest(self.folder))
+        with suppress(FileNotFoundError, ValueError, KeyError):
+            stored = json.loads((self.folder / MANIFEST).read_bytes())
+            return bool(stored == self._manifest(self.folder / name for name in stored["sizes"]))
         return False
 
     def ready(self) -> Path:
@@ -53,8 +54,8 @@ class Model:
     def _originals(self) -> Path:
         return self.folder.with_name(self.name + ".download")
 
-    def _manifest(self, folder: Path) -> dict[str, object]:
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.name != MANIFEST}
+    def _manifest(self, files: Iterable[Path]) -> dict[str, object]:
+        sizes = {path.name: path.stat().st_size for path in files}
         return {"repository": self.repository, "format": self.format, "sizes": sizes}
 
     def _fetch_and_convert(self) -> None:
@@ -64,18 +65,20 @@ class Model:
         convert: Callable[[Path, Path], None] = getattr(import_module(f"vidtell.models.{module}"), function)
         with progress.task(f"Converting {self.name}", None), building(self.folder) as draft:
             convert(self._originals, draft)
-            write_atomically(draft / MANIFEST, json.dumps(self._manifest(draft)).encode())
+            write_atomically(draft / MANIFEST, json.dumps(self._manifest(draft.iterdir())).encode())
         shutil.rmtree(self._originals)
 
     def _download(self) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         try:
+            # Offline, a download would go on retrying for minutes. This fails at once.
+            get_hf_file_metadata(hf_hub_url(self.repository, self.files[0]), timeout=60)
             for file in self.files:
                 hf_hub_download(self.repository, file, local_dir=self._originals)
         except Exception as error:
-            cause = str(error).splitlines()[0]
+            cause = str(error).partition("\n")[0]
             raise ModelError(
                 f"{self.repository} is not on this machine and could not be downloaded ({cause}). "
                 f"With a connection, run: vidtell models download {self.name}"

@@ -5,17 +5,18 @@ from pathlib import Path
 from vidtell.errors import InputError, UsageError
 
 PLAIN_TEXT_SUFFIXES = frozenset({".txt", ".md"})
+_ASCII_LOOKALIKES = ("utf-7", "hz")  # nobody saves in these, and plain text such as "+AG-" passes for them
 MAX_TEXT_BYTES = 64 << 20  # a day of word-timed captions is about 12 MB
 
 
 def read_text(path: Path, *, encoding: str | None = None) -> str:
     """The file's text with "\\n" for line ends. The encoding is detected unless it is named."""
-    data = _read_bytes(path)
+    data = read_bytes(path)
     text = _decode_as(encoding or _detect(data, path), data, path)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
             raise InputError(path, "is not an ordinary file; name a text file")
@@ -32,7 +33,13 @@ def _detect(data: bytes, path: Path) -> str:
     import chardet
 
     # All of the file is looked at, since its first accent may come late.
-    encoding = chardet.detect(data, max_bytes=MAX_TEXT_BYTES, prefer_superset=True, no_match_encoding=None)["encoding"]
+    encoding = chardet.detect(
+        data,
+        max_bytes=MAX_TEXT_BYTES,
+        prefer_superset=True,
+        no_match_encoding=None,
+        exclude_encodings=_ASCII_LOOKALIKES,
+    )["encoding"]
     if encoding is None:
         raise InputError(path, "is not text in an encoding that can be detected; name one with --encoding")
     return encoding
