@@ -107,7 +107,7 @@ def _frames(readings: list[Reading], clips: Iterator[Path], size, fps) -> Iterat
         for turn, start in enumerate(range(0, reading.seconds, PICTURE_SECONDS)):
             count = fps * min(PICTURE_SECONDS, reading.seconds - start)
             if turn % 2:
-                yield from _panned(next(clips), count, size, fps)
+                yield from _panned(next(clips), count, size)
             else:
                 sentence = reading.sentences[bisect_right(reading.starts, start + PICTURE_SECONDS / 2) - 1]
                 title = textwrap.shorten(_plain(reading.title), 30, placeholder="").rstrip(" -:,")
@@ -120,13 +120,20 @@ def _plain(text: str) -> str:
     return text.replace("—", "-").replace("’", "'").encode("ascii", "ignore").decode()
 
 
-def _panned(clip: Path, count: int, size, fps) -> Iterator[np.ndarray]:
-    """The clips have three frames a second, so a pan of one pixel a frame makes every frame differ."""
-    frames, rate = clip_frames(clip)
-    rate = min(rate, len(frames) / PICTURE_SECONDS)  # a short clip is slowed, not repeated
+def _panned(clip: Path, count: int, size) -> Iterator[np.ndarray]:
+    """A moment from the middle of the clip in slow motion, under a pan of one pixel a frame.
+
+    The clips have three frames a second. Shown as they are, each would look like a cut.
+    """
+    frames, _ = clip_frames(clip)
     width, height = size
-    shown, wide = None, None
+    moment = [
+        cv2.resize(frame, (width + count, height), interpolation=cv2.INTER_CUBIC)
+        for frame in frames[len(frames) // 2 :][:3]
+    ]
     for step in range(count):
-        if (index := int(step / fps * rate)) != shown:
-            shown, wide = index, cv2.resize(frames[index], (width + count, height), interpolation=cv2.INTER_CUBIC)
-        yield wide[:, step : step + width]
+        index, share = divmod(step / count * (len(moment) - 1), 1)
+        before, after = (
+            moment[place][:, step : step + width] for place in (int(index), min(int(index) + 1, len(moment) - 1))
+        )
+        yield cv2.addWeighted(before, 1 - share, after, share, 0)

@@ -37,7 +37,7 @@ def test_only_the_views_that_were_not_finished_are_described_again(tmp_path):
         def captioner(self, *, beams):
             return self
 
-        def caption(self, clips):
+        def caption(self, clips, closely):
             if self.fails and looked:
                 raise KeyboardInterrupt
             looked.extend(clips)

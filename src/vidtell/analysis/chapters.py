@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from vidtell.analysis.descriptions import quoted_text
-from vidtell.analysis.passages import glance, language_told_in, said, written
+from vidtell.analysis.passages import glance, is_credit, language_told_in, said, written
 from vidtell.analysis.titles import LONGEST_TITLE, titles
 from vidtell.analysis.topics import topic_starts
 from vidtell.models.protocols import Floats
@@ -59,7 +59,10 @@ def find_chapters(timeline: Timeline, within: Span, toolbox: Toolbox) -> list[Ch
     edges = [within.start, *(_snapped(lines[start - 1], lines[start], cuts) for start in starts[1:]), within.end]
     spans = [Span(start=start, end=max(start, end)) for start, end in pairwise(edges)]
     stretches = [(lines[first:end], vectors[first:end]) for first, end in pairwise([*starts, len(lines)])]
-    headings = [_heading(span, slides) for span in spans]
+    headings = [
+        "Credits" if span.start and 2 * sum(map(is_credit, own)) >= len(own) else _heading(span, slides)
+        for span, (own, _) in zip(spans, stretches, strict=True)
+    ]
     names = titles(stretches, headings, embedder, (lambda: toolbox.writer) if language in ("en", None) else None)
     return [Chapter(start=span.start, end=span.end, title=name) for span, name in zip(spans, names, strict=True)]
 
@@ -78,7 +81,7 @@ def _headed_slides(timeline: Timeline) -> list[TimedText]:
     return [
         TimedText(start=seen.start, end=seen.end, text=heading)
         for seen in timeline.descriptions or []
-        if (heading := quoted_text(seen)) and length_in_words(heading) <= LONGEST_TITLE
+        if (heading := quoted_text(seen)) and length_in_words(heading) <= LONGEST_TITLE and not is_credit(seen)
     ]
 
 

@@ -18,6 +18,7 @@ COPIED = 0.8  # above this share of copied runs, a sentence is not new
 
 # A small writer goes astray when it runs on into a second clause, so it is stopped there.
 _SECOND_CLAUSE = re.compile(r"^(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|\w+ing)| because| and that) )")
+_STAMMER = re.compile(r"\b(\w{4,}) (?:\w{1,3} ){0,2}\1\b")
 _NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\d+")
 _NEEDS_A_SUBJECT = re.compile(
     r"\b(?:I|my|me|[Ww]e|us|our|you|your|they|their|them|he|she|his|her|speaker)\b|^(?:it|this|these|there)\b"
@@ -82,6 +83,7 @@ def _is_sound(text: str, task: Task, passage: Passage) -> bool:
         and sum(stem in known for stem in stems) >= KNOWN_WORDS * len(stems)
         and all(term.lower() in passage.text.lower() for term in _NAME_OR_NUMBER.findall(text))
         and max(Counter(stems).values()) < 3
+        and not _STAMMER.search(claim)
         and len(set(triples)) == len(triples)
         and claim.count('"') % 2 == 0
         and copied_share(text, passage.text) <= COPIED

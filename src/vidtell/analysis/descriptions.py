@@ -1,6 +1,7 @@
 """One sentence for each view: a slide by its own text, anything else by the captioner."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache as once
 from functools import partial
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 FRAMES = {"fast": 1, "default": 1, "best": 3}
 BEAMS = {"fast": 1, "default": 1, "best": 3}
+CLOSE_LOOKS = {"fast": 0, "default": 4, "best": sys.maxsize}
 BATCH = 8  # views that are decoded together, and stored together for a run that resumes
 
 _QUOTED = re.compile(r'(?:A slide titled|Text reads) "(.+)"\.?')
@@ -42,15 +44,20 @@ def describe_views(
     frames = {index: sorted(views[index].frames[: FRAMES[preset]]) for index in unseen}
     captioner = once(partial(toolbox.captioner, beams=BEAMS[preset]))
 
-    def caption(clips: list[list[float]]) -> list[str]:
-        return captioner().caption([[load(time) for time in clip] for clip in clips])
+    def caption(clips: list[list[float]], closely: bool) -> list[str]:
+        return captioner().caption([[load(time) for time in clip] for clip in clips], closely=closely)
 
+    # The longest views are the likeliest to reach the summary, where a slip matters most.
+    unseen.sort(key=lambda index: -views[index].duration)
+    close = CLOSE_LOOKS[preset]
     with progress.task("Describing", len(unseen)) as advance:
-        for first in range(0, len(unseen), BATCH):
-            batch = unseen[first : first + BATCH]
-            clips = [frames[index] for index in batch]
-            texts |= zip(batch, cache.under(clips).remember(list[str], partial(caption, clips)), strict=True)
-            advance(len(batch))
+        for group, closely in ((unseen[:close], True), (unseen[close:], False)):
+            for first in range(0, len(group), BATCH):
+                batch = group[first : first + BATCH]
+                clips = [frames[index] for index in batch]
+                found = cache.under(clips, closely).remember(list[str], partial(caption, clips, closely))
+                texts |= zip(batch, found, strict=True)
+                advance(len(batch))
 
     descriptions: list[Description] = []
     for index, view in enumerate(views):

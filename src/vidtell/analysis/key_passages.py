@@ -21,7 +21,7 @@ REPEAT = 0.85  # likeness above which a line adds nothing
 _SIGNS = (
     (re.compile(r"(?i)\b(?:to (?:talk|tell|show|share|explain|discuss)|today|in this (?:video|talk|lecture))\b"), 0.08),
     (re.compile(r"\?\W*$"), -0.1),
-    (re.compile(r"(?i)^(?:\W*(?:and|so|but|now)\b)*\W*(?:it|this|that|these|those|they|he|she|here)\b"), -0.05),
+    (re.compile(r"(?i)^(?:\W*(?:and|so|but|now)\b)*\W*(?:because|it|this|that|these|those|they|he|she|here)\b"), -0.05),
     (re.compile(r"^[a-z]|\b[Tt]hank"), -0.08),
 )
 

@@ -1,5 +1,6 @@
 """A Timeline read as running text: whole sentences, each with its time."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, starmap, zip_longest
 
@@ -14,6 +15,11 @@ LONGEST_SECONDS = 30.0  # so that any three sentences fit within the limit on ev
 SENTENCE_PAUSE = 2.0
 GLANCE_SECONDS = 8.0  # what stays on screen is cited by its first moments
 
+_CREDIT = re.compile(
+    r"(?i)https?://|\bwww\.|©|\b(?:special thanks|thanks for watching|all rights reserved|please subscribe|credit:"
+    r"|funding for this|recorded at [^.]*\d{4}|(?:podcast|film|video) (?:was )?(?:produced|directed) by|go online to)"
+)
+
 
 class Written(TimedText):
     """A line that is read off the screen rather than heard."""
@@ -22,6 +28,11 @@ class Written(TimedText):
 def language_told_in(timeline: Timeline) -> str | None:
     """That of the speech, or in a silent video that of the screen text."""
     return timeline.language or language_of(" ".join(line.text for line in timeline.screen_text or []))
+
+
+def is_credit(line: TimedText) -> bool:
+    """Thanks, rights and addresses tell who made a video, not what it is about."""
+    return bool(_CREDIT.search(line.text))
 
 
 def timed_sentences(sentences: Sequence[str], duration: float | None = None) -> list[Speech]:

@@ -10,12 +10,17 @@ from vidtell.analysis.passages import glance
 from vidtell.models.protocols import Embedder
 from vidtell.timeline import Span, SummarySentence, TimedText
 
-_IS_DOING = re.compile(r" (?:is|are) (?=\w+ing\b)")
+_IS_DOING = re.compile(r" (?:is|are) (?:shown )?(?=\w+(?:ing|ed)\b|in |on )")
 _AFTER_A_VERB = "an?|the|his|her|its|their|on|in|at|to|down|up|through"
 _FINITE_VERB = re.compile(rf"\b(?:is|are|has|have)\b|^(?:\S+ ){{1,3}}\w+(?<![sui'])s (?:{_AFTER_A_VERB})\b")
+_PLAIN_ACTION = re.compile(
+    r"(?<= )(stand|walk|hold|look|play|display|show|eat|work|talk|wear|read|jump|rest|sleep)s(?= )"
+)
+_DETAIL = re.compile(r"(?<!ing)(?<!ed) (?:with|while) .*| in the (?:back|fore)ground.*")
 _PLURAL_NOUN = re.compile(r"\b(?:of|with|and) (?:\w+ )?\w+s\b")
 ALIKE = 0.6  # descriptions nearer than this tell of one subject
-MINOR = 0.3  # a subject with less than this share of the main one's weight is left out
+LONG_SECONDS = 20  # a picture that stays longer is no more important for it
+MINOR = 0.4  # a subject with less than this share of the main one's weight is left out
 
 
 def shown_sentences(descriptions: Sequence[TimedText], embedder: Embedder, count: int) -> list[SummarySentence]:
@@ -36,11 +41,11 @@ def shown_sentences(descriptions: Sequence[TimedText], embedder: Embedder, count
 def _main_subjects(descriptions: Sequence[TimedText], embedder: Embedder, count: int) -> list[TimedText]:
     """What several views agree on is also the least likely to be a slip of the captioner."""
     vectors = embedder.embed([description.text for description in descriptions])
-    untold = np.sqrt([1 + description.duration for description in descriptions])
+    untold = np.array([0.1 + min(description.duration, LONG_SECONDS) for description in descriptions])
     chosen: list[int] = []
     least = 0.0
     while len(chosen) < count and untold.any():
-        best = int(np.where(untold > 0, vectors @ (untold @ vectors) + untold, -np.inf).argmax())
+        best = int(np.where(untold > 0, vectors @ (untold @ vectors) + 2 * untold, -np.inf).argmax())
         alike = vectors @ vectors[best] > ALIKE
         if (weight := untold[alike].sum()) >= least:
             chosen.append(best)
@@ -50,10 +55,11 @@ def _main_subjects(descriptions: Sequence[TimedText], embedder: Embedder, count:
 
 
 def _as_object(sentence: str) -> str:
-    """ "A man is cooking." becomes "a man cooking"."""
-    phrase = _IS_DOING.sub(" ", sentence.rstrip(". "))
+    """ "A man is cooking." becomes "a man cooking". Trailing detail goes: that is where the captioner errs most."""
+    phrase = _DETAIL.sub("", _IS_DOING.sub(" ", sentence.rstrip(". ")))
     if re.match(r"(?:A|An|The|Two|Three|Some|Several|Someone|People)\b", phrase):
         phrase = phrase[0].lower() + phrase[1:]
+    phrase = _PLAIN_ACTION.sub(r"\1ing", phrase.replace(" sits ", " sitting "), count=1)
     return f"that {phrase}" if _FINITE_VERB.search(_PLURAL_NOUN.sub("", phrase)) else phrase
 
 

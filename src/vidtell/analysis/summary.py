@@ -14,13 +14,13 @@ import numpy as np
 from vidtell.analysis.claims import POINT, SEEN_TOPIC, TOPIC, WRITTEN_POINT, Attempt, claims
 from vidtell.analysis.descriptions import quoted_text
 from vidtell.analysis.key_passages import Passage, gist, key_passage, merits, substance
-from vidtell.analysis.passages import Written, language_told_in, said, written
+from vidtell.analysis.passages import Written, is_credit, language_told_in, said, written
 from vidtell.analysis.shown import shown_sentences
 from vidtell.analysis.topics import topic_starts
 from vidtell.models.protocols import Floats
 from vidtell.models.toolbox import Toolbox
 from vidtell.text.sentences import join
-from vidtell.text.words import content_stems, length_in_words
+from vidtell.text.words import content_stems, length_in_words, words
 from vidtell.timeline import Summary, SummarySentence, TimedText, Timeline
 
 TOPIC_WORDS = 90
@@ -31,27 +31,29 @@ FEWEST_WORDS = 8  # "Go! Go! Go!" is not worth a sentence
 
 def summarise(timeline: Timeline, toolbox: Toolbox, wanted: int | None) -> Summary:
     """At most `wanted` sentences, or as many as the length calls for."""
-    lines = _distinct(sorted([*said(timeline), *written(timeline)], key=lambda line: line.start))
+    lines = _matter(timeline)
     scenes = [seen for seen in timeline.descriptions or [] if not quoted_text(seen)]
-    words = sum(length_in_words(line.text) for line in lines)
+    length = sum(length_in_words(line.text) for line in lines)
 
-    worth = 0 if words < FEWEST_WORDS and scenes else min(len(lines), _sentences_worth(words))
+    worth = 0 if length < FEWEST_WORDS and scenes else min(len(lines), _sentences_worth(length))
     count = min(len(lines), wanted - bool(scenes and wanted > 1)) if wanted and worth else worth
     sentences = _told(lines, count, language_told_in(timeline), toolbox) if count else []
     if scenes:
-        room = wanted - len(sentences) if wanted else max(1, 2 - len(sentences))
+        room = wanted - len(sentences) if wanted else 1 if sentences else _sentences_worth(len(scenes))
         sentences += shown_sentences(scenes, toolbox.embedder("en"), room)
     return Summary(text=join(sentence.text for sentence in sentences), sentences=sentences)
 
 
-def _sentences_worth(words: float) -> int:
+def _sentences_worth(length: float) -> int:
     """One for a remark, two for half a minute, three for a talk, eight for two hours."""
-    return 1 if words < 40 else 2 if words < 80 else min(12, max(3, round(math.sqrt(words) / 17)))
+    return 1 if length < 40 else 2 if length < 80 else min(12, max(3, round(math.sqrt(length) / 17)))
 
 
-def _distinct(lines: Sequence[TimedText]) -> list[TimedText]:
-    """A refrain or a running header is no more important for being repeated."""
-    return sorted({line.text.casefold(): line for line in reversed(lines)}.values(), key=lambda line: line.start)
+def _matter(timeline: Timeline) -> list[TimedText]:
+    """What is said or written, in order and once each: a refrain or a running header gains nothing by repeats."""
+    distinct = {tuple(words(line.text)): line for line in reversed([*said(timeline), *written(timeline)])}
+    lines = sorted(distinct.values(), key=lambda line: line.start)
+    return [line for line in lines if not is_credit(line)] or lines
 
 
 def _told(lines: Sequence[TimedText], count: int, language: str | None, toolbox: Toolbox) -> list[SummarySentence]:
@@ -65,7 +67,7 @@ def _told(lines: Sequence[TimedText], count: int, language: str | None, toolbox:
     opening = 0.15 * np.exp(-np.arange(len(lines), dtype=np.float32) / 8)  # the subject is often named at the start
     overall = key_passage(lines, vectors, np.add(merit, opening, dtype=np.float32), words=TOPIC_WORDS)
     parts = _parts(lines, vectors, merit, count - 1) if count > 1 else []
-    slots = [_topics(overall) + [_point(lines, int(merit.argmax()))] * (not parts)]
+    slots = [[*_topics(overall), _point(lines, lines.index(overall.lines[0]))]]
     slots += [[_point(lines, index) for index in best] for best, _ in parts]
     aims = [whole, *(whole + own for _, own in parts)]
     sentences: list[SummarySentence] = []

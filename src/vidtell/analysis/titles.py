@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from vidtell.analysis.key_passages import gist, key_passage, merits
+from vidtell.analysis.passages import is_credit
 from vidtell.models.protocols import Embedder, Floats, Request, Writer
 from vidtell.text.sentences import UNSPACED
 from vidtell.text.words import FUNCTION_WORDS, content_stems, length_in_words
@@ -30,6 +31,7 @@ def titles(
     There is no `writer` for a language that it does not know. No two titles are the same.
     """
     chosen = {index: heading for index, heading in enumerate(headings) if heading and heading not in headings[:index]}
+    chapters = [_without_credits(*chapter) for chapter in chapters]
     gists = [gist(*chapter) for chapter in chapters]
     aims = [own - 0.3 * np.mean(gists, axis=0) for own in gists]  # what sets each apart
     untitled = [index for index in range(len(chapters)) if index not in chosen]
@@ -46,6 +48,11 @@ def titles(
         if index not in chosen:
             chosen[index] = _key_phrase(passages[index].lines, aims[index], embedder, taken=list(chosen.values()))
     return [chosen[index] for index in range(len(chapters))]
+
+
+def _without_credits(lines: Sequence[TimedText], vectors: Floats) -> Stretch:
+    kept = [index for index, line in enumerate(lines) if not is_credit(line)] or list(range(len(lines)))
+    return [lines[index] for index in kept], vectors[kept]
 
 
 def _request(passage: str) -> Request:

@@ -86,7 +86,7 @@ class Endpoint:
         self._sampling: dict[str, Any] = {"temperature": 0}
         self._thinking_tokens = 0
 
-    def caption(self, clips: Sequence[Sequence[Picture]]) -> list[str]:
+    def caption(self, clips: Sequence[Sequence[Picture]], *, closely: bool = False) -> list[str]:
         return [self._line(CAPTION, frames) for frames in clips]
 
     def write(self, requests: Sequence[Request]) -> list[str]:

@@ -11,7 +11,7 @@ from vidtell.models.decoder import Decoder
 from vidtell.models.generation import Reply, generate
 from vidtell.models.protocols import Floats, Picture, Request
 from vidtell.models.runtime import side_by_side
-from vidtell.models.tower import Tower
+from vidtell.models.tower import Tower, without_bars
 from vidtell.text.sentences import ends_sentence, with_full_stop
 from vidtell.text.words import FUNCTION_WORDS
 
@@ -106,27 +106,35 @@ def _batches(prompts: Sequence[Floats], beams: int) -> list[slice]:
     return [slice(*edges) for edges in pairwise([*starts, len(prompts)])] if prompts else []
 
 
+_AFTERTHOUGHT = re.compile(r"^(?:\S+ ){5,}?\S+(?=, (?:with|possibly|likely|which|while|looking|surrounded) )")
+
+
 class LocalCaptioner:
-    # The open question gives the better captions, but only beam search keeps its answers short.
-    OPEN = Request("What is this video about? Answer in under ten words.", "A", 32)
-    TERSE = Request(
-        "What is happening? Answer in under eight words.", "A", 32, stop=re.compile(r"^(?:\S+ ){5,}?\S+(?=, )")
-    )
+    # Asked what happens in one frame, the model makes up an action; asked to describe it, it keeps to what is there.
+    STILL = Request("Describe the image in under eight words.", "A", 32, stop=_AFTERTHOUGHT)
+    MOVING = Request("What is this video about? Answer in under ten words.", "A", 32)
 
     def __init__(self, writer: LocalWriter, tower: Tower, *, beams: int, threads: int) -> None:
         self._writer, self._tower, self._beams, self._threads = writer, tower, beams, threads
-        self._request = self.OPEN if beams > 1 else self.TERSE
 
-    def caption(self, clips: Sequence[Sequence[Picture]]) -> list[str]:
-        frames = [frame for clip in clips for frame in clip]
-        encoded = side_by_side(lambda frame: self._tower.encode(frame, *_grid(frame)), frames, threads=self._threads)
+    def caption(self, clips: Sequence[Sequence[Picture]], *, closely: bool = False) -> list[str]:
+        def encode(frame: Picture) -> Floats:
+            picture = without_bars(frame)
+            # 40 tokens cost little more than half of the model's own 64. With far fewer, it invents.
+            grid = (8, 8) if closely else (8, 5) if picture.shape[0] >= 1.5 * picture.shape[1] else (5, 8)
+            return self._tower.encode(picture, *grid)
+
+        encoded = side_by_side(encode, [frame for clip in clips for frame in clip], threads=self._threads)
+        requests = [self.STILL if len(clip) == 1 else self.MOVING for clip in clips]
         edges = pairwise(accumulate(map(len, clips), initial=0))
-        prompts = [self._writer.prompt(self._request, encoded[first:end]) for first, end in edges]
-        found = self._writer.complete([self._request] * len(clips), prompts, beams=self._beams)
-        return [with_full_stop(max(lines, key=lines.__getitem__)) if lines else "" for lines in found]
+        prompts = [
+            self._writer.prompt(asked, encoded[slice(*edge)]) for asked, edge in zip(requests, edges, strict=True)
+        ]
+        found = self._writer.complete(requests, prompts, beams=self._beams)
+        return [_plain(max(lines, key=lines.__getitem__)) if lines else "" for lines in found]
 
 
-def _grid(picture: Picture) -> tuple[int, int]:
-    """Rows and columns of tokens. Forty describe as well as the model's own 64; far fewer, and it invents."""
-    height, width, _ = picture.shape
-    return (4, 8) if width >= 2.1 * height else (8, 5) if height >= 1.5 * width else (5, 8)
+def _plain(caption: str) -> str:
+    return with_full_stop(
+        re.sub(r"^An? (?:photo|photograph|picture|image) of (an?) ", lambda m: f"{m[1].title()} ", caption)
+    )

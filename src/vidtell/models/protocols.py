@@ -27,8 +27,8 @@ class Request:
 
 
 class Captioner(Protocol):
-    def caption(self, clips: Sequence[Sequence[Picture]]) -> list[str]:
-        """One sentence for each clip, given its frames in time order."""
+    def caption(self, clips: Sequence[Sequence[Picture]], *, closely: bool = False) -> list[str]:
+        """One sentence for each clip, given its frames in time order. `closely` asks for more care, at more cost."""
 
 
 class Writer(Protocol):

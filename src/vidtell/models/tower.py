@@ -13,6 +13,19 @@ GROUP = 4  # patches along each side of one token
 GRID = 32  # learnt positions along each side
 
 
+def without_bars(picture: Picture) -> Picture:
+    """Black bars waste tokens and mislead the model. They come in equal pairs, which a dark scene's edges do not."""
+    lit = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > 12
+    rows, columns = (_between_bars(lit.any(axis=axis).tolist()) for axis in (1, 0))
+    return picture[rows, columns]
+
+
+def _between_bars(lit: list[bool]) -> slice:
+    before, after = (lit.index(True), lit[::-1].index(True)) if any(lit) else (0, 0)
+    is_pair = abs(before - after) <= len(lit) / 50 and before < len(lit) * 0.4
+    return slice(before, len(lit) - after) if is_pair else slice(None)
+
+
 class Tower:
     def __init__(self, folder: Path) -> None:
         self._session = open_session(folder / "tower.onnx", threads=1)
