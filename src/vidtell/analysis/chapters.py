@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -38,6 +38,8 @@ def chapter_starts(
         return topic_starts(texts, vectors, times, most=count, exactly=True)
     seconds = within.duration
     most = most_chapters(seconds)
+    if hints is not None:  # a short talk may well have a chapter for each heading
+        most = max(most, min(8, int(np.count_nonzero(hints))))
     return topic_starts(
         texts, vectors, times, most=most, shortest=max(SHORTEST_SECONDS, seconds / most / 5), hints=hints
     )
@@ -88,8 +90,8 @@ def _headed_slides(timeline: Timeline) -> list[TimedText]:
 def _hints(lines: Sequence[TimedText], slides: Sequence[TimedText]) -> Floats:
     """A new heading on screen speaks for a new chapter at the line that starts nearest to it."""
     hints, starts = np.zeros(len(lines), np.float32), np.array([line.start for line in lines])
-    for slide in slides:
-        hints[np.abs(starts - slide.start).argmin()] = NEW_HEADING_GAIN
+    for _, (first, *_) in groupby(slides, key=lambda slide: slide.text):
+        hints[np.abs(starts - first.start).argmin()] = NEW_HEADING_GAIN
     return hints
 
 
@@ -101,5 +103,6 @@ def _snapped(before: TimedText, opening: TimedText, cuts: Sequence[float]) -> fl
 
 
 def _heading(chapter: Span, slides: Sequence[TimedText]) -> str | None:
-    """Of the slide that stays up for most of the chapter."""
-    return next((slide.text for slide in slides if slide.overlap(chapter) > chapter.duration / 2), None)
+    """Of the slide that comes up early in the chapter and stays for most of it."""
+    early = (slide for slide in slides if slide.start < chapter.start + 0.4 * chapter.duration)
+    return next((slide.text for slide in early if slide.overlap(chapter) > chapter.duration / 2), None)

@@ -17,7 +17,7 @@ KNOWN_WORDS = 0.6  # the least share of a claim's words of meaning that must sta
 COPIED = 0.8  # above this share of copied runs, a sentence is not new
 
 # A small writer goes astray when it runs on into a second clause, so it is stopped there.
-_SECOND_CLAUSE = re.compile(r"^(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|\w+ing)| because| and that) )")
+_SECOND_CLAUSE = re.compile(r"^(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|then|\w+ing)| because| and that) )")
 _STAMMER = re.compile(r"\b(\w{4,}) (?:\w{1,3} ){0,2}\1\b")
 _NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\d+")
 _NEEDS_A_SUBJECT = re.compile(
