@@ -20,7 +20,11 @@ from vidtell.storage import Cache
 
 
 def start(*arguments):
-    return subprocess.Popen([sys.executable, "-m", "vidtell", *map(str, arguments)], stdout=-1, stderr=-1)
+    def heed_ctrl_c():  # a background job inherits deafness to it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", "vidtell", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=-1, stderr=-1, preexec_fn=heed_ctrl_c)
 
 
 def stored(pattern):

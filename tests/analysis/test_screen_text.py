@@ -226,7 +226,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(read, recognised, monkeyp
 
 def test_no_model_is_loaded_before_it_is_needed(read, monkeypatch):
     opened, real = [], ocr.open_session
-    monkeypatch.setattr(ocr, "open_session", lambda path, threads: opened.append(path.stem) or real(path, threads=1))
+    monkeypatch.setattr(ocr, "open_session", lambda path, **how: opened.append(path.stem) or real(path, **how))
     assert (read(), opened) == (ScreenReading(), [])
     assert (read(paper()), opened) == (ScreenReading(), [ocr.DETECTOR])
 

@@ -20,6 +20,7 @@ from vidtell.media.subtitles import read_subtitles
 from vidtell.storage import digest, locked
 from vidtell.text.reading import read_text
 from vidtell.timeline import Source, Timeline
+from vidtell.version import __version__
 
 FOLDER_SUFFIX = ".vidtell"
 
@@ -44,8 +45,16 @@ def write_results(
         with _held(folder):
             ledger = Ledger.load(folder) or Ledger(source=_described_source(folder) or timeline.source)
             if _is_same_input(ledger.source, timeline.source):
+                # Laying out two hours of cues takes most of a second, which a repeated run should not.
+                stamp = digest(
+                    json.dumps([__version__, timeline.model_dump(), sorted(thumbnails), str(folder.resolve())]).encode()
+                )
+                if ledger.is_current(folder, stamp):
+                    return Written(folder, [])
                 ledger.source = timeline.source
-                return Written(folder, ledger.publish(folder, _outputs(timeline, folder, thumbnails), origin))
+                return Written(
+                    folder, ledger.publish(folder, _outputs(timeline, folder, thumbnails), origin, stamp=stamp)
+                )
     raise InputError(folder, "holds the results of another file; move it, or choose another folder with -o")
 
 

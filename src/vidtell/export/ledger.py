@@ -25,6 +25,7 @@ class Ledger(BaseModel):
     source: Source
     written: dict[str, dict[str, Origin]] = {}  # by file name, then by digest
     latest: dict[str, dict[Origin, str]] = {}  # the digest of each output's last version, wherever it went
+    stamp: str = ""  # of what the outputs were last made from, if all of them were written
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
@@ -37,11 +38,21 @@ class Ledger(BaseModel):
     def save(self, folder: Path) -> None:
         write_atomically(folder / RECORD_NAME, json.dumps(self.model_dump()).encode())
 
+    def is_current(self, folder: Path, stamp: str) -> bool:
+        files = [folder / name for name in self.written]
+        return stamp == self.stamp and all(file.is_file() and self._may_replace(file, "run") for file in files)
+
     def adopt(self, path: Path) -> None:
         self.written.setdefault(path.name, {}).setdefault(digest(path.read_bytes()), "correction")
 
     def publish(
-        self, folder: Path, outputs: Mapping[str, bytes | None], origin: Origin, *, untouched: Collection[str] = ()
+        self,
+        folder: Path,
+        outputs: Mapping[str, bytes | None],
+        origin: Origin,
+        *,
+        untouched: Collection[str] = (),
+        stamp: str = "",
     ) -> list[Path]:
         """Brings the folder up to date, where None withdraws an output. Returns the user's files, left as they were."""
         outputs = {name: data for name, data in outputs.items() if name not in untouched}
@@ -56,7 +67,9 @@ class Ledger(BaseModel):
                 kept.append(path)
                 if data is not None and not _holds(path, data) and digest(data) not in self._latest(name).values():
                     changes[next(spare for spare in _spares(path) if self._may_replace(spare, origin))] = data
+        self.stamp = ""
         self._apply(folder, changes, origin)
+        self.stamp = "" if kept else stamp
         for name, data in outputs.items():
             self._latest(name)[origin] = "" if data is None else digest(data)
         self.save(folder)

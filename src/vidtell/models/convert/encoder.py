@@ -31,4 +31,4 @@ def feed_forward(
     graph: Graph, value: str, widen: Weights, narrow: Weights, activation: str, precision: Precision
 ) -> str:
     wide = graph.op(activation, dense(graph, value, widen, precision), domain=MICROSOFT)
-    return dense(graph, wide, narrow, "spiky")
+    return dense(graph, wide, narrow, "float" if precision == "float" else "spiky")

@@ -11,7 +11,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from vidtell.models.convert.encoder import attention_biases, feed_forward, self_attention
-from vidtell.models.convert.graph import MICROSOFT, Port, Weights, writing_graph
+from vidtell.models.convert.graph import MICROSOFT, Port, Precision, Weights, writing_graph
 
 Spec = Any  # CTranslate2's layer specifications are untyped
 
@@ -61,13 +61,15 @@ def _write_encoder(config: dict[str, Any], weights: Weights, target: Path) -> No
             hidden = graph.op("Gelu", hidden, domain=MICROSOFT)
         hidden = graph.op("Add", graph.op("Transpose", hidden, perm=[0, 2, 1]), weights["embed_positions.weight"])
         heads = config["encoder_attention_heads"]
+        # Rounding builds up with depth: in whisper-small it cost a point of character error rate in Chinese.
+        precision: Precision = "float" if config["encoder_layers"] > 6 else "spiky"
         for index in range(config["encoder_layers"]):
             layer = weights.under(f"layers.{index}")
             normal = graph.layer_norm(hidden, layer.under("self_attn_layer_norm"), EPSILON)
-            change = self_attention(graph, normal, layer.under("self_attn"), PROJECTIONS, heads, "spiky")
+            change = self_attention(graph, normal, layer.under("self_attn"), PROJECTIONS, heads, precision)
             hidden = graph.op("Add", hidden, change)
             normal = graph.layer_norm(hidden, layer.under("final_layer_norm"), EPSILON)
-            change = feed_forward(graph, normal, layer.under("fc1"), layer.under("fc2"), "Gelu", "spiky")
+            change = feed_forward(graph, normal, layer.under("fc1"), layer.under("fc2"), "Gelu", precision)
             hidden = graph.op("Add", hidden, change)
         graph.op("Identity", graph.layer_norm(hidden, weights.under("layer_norm"), EPSILON), to_name="states")
 
