@@ -16,7 +16,7 @@ GRID = 32  # learnt positions along each side
 def without_bars(picture: Picture) -> Picture:
     """Black bars waste tokens and mislead the model. They come in equal pairs, which a dark scene's edges do not."""
     lit = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > 12
-    rows, columns = (_between_bars(lit.any(axis=axis).tolist()) for axis in (1, 0))
+    rows, columns = (_between_bars(list(np.atleast_1d(lit.any(axis=axis)))) for axis in (1, 0))
     return picture[rows, columns]
 
 
