@@ -14,7 +14,7 @@ def configure(text, encoding="utf-8"):
 
 
 def test_arguments_beat_the_environment_which_beats_the_file(monkeypatch):
-    configure('preset = "best"\nlanguage = "de"\nsummary_length = 5\n')
+    configure('preset = "Best"\nlanguage = "de"\nsummary_length = 5\n')
     monkeypatch.setenv("VIDTELL_LANGUAGE", "ko")
     monkeypatch.setenv("VIDTELL_SUMMARY_LENGTH", "2")
     settings = load_settings(summary_length=7, preset=None)

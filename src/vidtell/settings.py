@@ -41,18 +41,19 @@ def _split_commas(value: object) -> object:
     return [term.strip() for term in value.split(",") if term.strip()] if isinstance(value, str) else value
 
 
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Clock = Annotated[float, BeforeValidator(_clock_to_seconds), Field(ge=0, allow_inf_nan=False)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="VIDTELL_", env_ignore_empty=True, extra="forbid", frozen=True)
 
-    preset: Preset = "default"
+    preset: Annotated[Preset, AnyCase] = "default"
     start: Clock = 0.0
     end: Clock | None = None
     language: str | None = None
     translate: bool = False
-    chinese_script: Literal["simplified", "traditional"] = "simplified"
+    chinese_script: Annotated[Literal["simplified", "traditional"], AnyCase] = "simplified"
     audio_track: int | None = Field(default=None, ge=1)
     vocabulary: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)] = ()
     subtitles: Path | None = None
