@@ -16,7 +16,7 @@ pytestmark = pytest.mark.parity
 
 @pytest.fixture(scope="module")
 def samples():
-    sound = synth.speak("The ferry leaves every morning after breakfast. A small dog waits on the steps.")
+    sound = synth.speak("The bus leaves every morning after breakfast. A small dog waits on the steps.")
     frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
     frame.sample_rate = synth.RATE
     return av.AudioResampler("flt", "mono", 16000).resample(frame)[0].to_ndarray()[0]
