@@ -49,6 +49,12 @@ def test_an_unsupported_sentence_is_rewritten_or_dropped(toolbox, unsupported):
     assert claims([[(POINT, BRIDGE)]], Scripted(unsupported), toolbox.verifier) == [[]]
 
 
+def test_a_condition_keeps_its_consequence(toolbox):
+    said = "If the old river rises above the stone bridge in spring, then the whole village must move to the hills."
+    ((claim,),) = claims([[(POINT, Passage([TimedText(start=0, end=6, text=said)]))]], toolbox.writer, toolbox.verifier)
+    assert "village" in claim.text
+
+
 def test_what_is_shown_is_told_in_the_order_of_the_video(toolbox):
     seen = [(0, 5, "A dog is running."), (5, 9, "A chef is slicing onions."), (9, 19, "A train is leaving a station.")]
     descriptions = [TimedText(start=start, end=end, text=text) for start, end, text in seen]

@@ -16,8 +16,11 @@ SUPPORTED = 0.7  # the verifier's probability of entailment
 KNOWN_WORDS = 0.6  # the least share of a claim's words of meaning that must stand in the passage
 COPIED = 0.8  # above this share of copied runs, a sentence is not new
 
-# A small writer goes astray when it runs on into a second clause, so it is stopped there.
-_SECOND_CLAUSE = re.compile(r"^(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|then|\w+ing)| because| and that) )")
+# A small writer goes astray when it runs on into a second clause, so it is stopped there, unless the first needs it.
+_SECOND_CLAUSE = re.compile(
+    r"^(?!.* that (?:if|when|since|because|after|while|although) )"
+    r"(?:[^\s,]+ ){9,}[^\s,]+(?=(?:, (?:and|but|which|then|\w+ing)| because| and that) )"
+)
 _STAMMER = re.compile(r"\b(\w{4,}) (?:\w{1,3} ){0,2}\1\b")
 _NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\d+")
 _NEEDS_A_SUBJECT = re.compile(
