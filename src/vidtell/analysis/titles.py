@@ -11,14 +11,13 @@ import numpy as np
 from vidtell.analysis.key_passages import gist, key_passage, merits
 from vidtell.analysis.passages import is_credit
 from vidtell.models.protocols import Embedder, Floats, Request, Writer
-from vidtell.text.sentences import UNSPACED
+from vidtell.text.sentences import UNSPACED_CHARACTER
 from vidtell.text.words import FUNCTION_WORDS, content_stems, length_in_words
 from vidtell.timeline import TimedText
 
 PASSAGE_WORDS = 50
 LONGEST_TITLE = 9  # words
 _CLAUSE_END = re.compile(r"[,.;:!?…—，。；：！？、\"“”()]+(?:\s|$)|[，。；：！？、]")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 Stretch = tuple[Sequence[TimedText], Floats]
 
@@ -80,7 +79,7 @@ def _phrases(text: str) -> list[str]:
     """Short clauses whole; of longer ones, runs of words of meaning, in even pieces."""
     phrases = []
     for clause in filter(None, map(str.strip, _CLAUSE_END.split(text))):
-        space = "" if _UNSPACED.search(clause) else " "
+        space = "" if UNSPACED_CHARACTER.search(clause) else " "
         units = clause.split() if space else list(clause)
         longest = 5 if space else 16
         for is_filler, group in groupby(units, key=lambda unit: bool(space) and unit.lower() in FUNCTION_WORDS):

@@ -3,18 +3,16 @@
 Until they become sentences, words keep the space that Whisper wrote before them.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from vidtell.text.sentences import UNSPACED, ends_sentence, join
+from vidtell.text.sentences import UNSPACED_CHARACTER, ends_sentence, join
 from vidtell.timeline import Span, Speech, TimedText
 
 LONGEST_SENTENCE = 20.0  # seconds
 _FINAL_PAUSE = 2.5  # seconds of silence that end a sentence, whatever the punctuation
 _CLAUSE_BONUS = 0.5  # a comma is as good a place to cut as a pause of this many seconds
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _OPENERS = "“‘([¿¡「『《（"
 
 
@@ -43,7 +41,7 @@ def _starts_word(before: str, text: str) -> bool:
         return True
     if not is_spoken(before):
         return False
-    return text[0] in _OPENERS or (text[0].isalnum() and bool(_UNSPACED.search(before + text[0])))
+    return text[0] in _OPENERS or (text[0].isalnum() and bool(UNSPACED_CHARACTER.search(before + text[0])))
 
 
 def voice_of(word: Span, voices: Sequence[Span]) -> int:
@@ -64,7 +62,11 @@ def sentences_of(words: Sequence[TimedText]) -> list[Speech]:
 def _parts_sentences(before: TimedText, after: TimedText) -> bool:
     if after.start - before.end >= _FINAL_PAUSE:
         return True
-    if after.text[0].isspace() and _UNSPACED.match(before.text[-1]) and _UNSPACED.match(after.text.lstrip()):
+    if (
+        after.text[0].isspace()
+        and UNSPACED_CHARACTER.match(before.text[-1])
+        and UNSPACED_CHARACTER.match(after.text.lstrip())
+    ):
         return True  # in Chinese, Whisper often writes a space and no full stop
     return ends_sentence(before.text) and not after.text.lstrip()[0].islower()
 

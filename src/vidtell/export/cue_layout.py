@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from vidtell.text.sentences import UNSPACED, join
+from vidtell.text.sentences import UNSPACED, UNSPACED_CHARACTER, join
 from vidtell.timeline import Speech, Timeline
 
 LONGEST_SECONDS = 7.0
@@ -18,7 +18,6 @@ _OPENERS = "「『（《〈【“‘(\\["
 _CLOSERS = "、。，．！？：；」』）》〉】”’…ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ,.!?:;)\\]"
 # What no line may break: a word, or one unspaced character with the punctuation that clings to it.
 _UNIT = re.compile(f"[{_OPENERS}]{{0,3}}[{UNSPACED}][{_CLOSERS}]{{0,3}}|[^\\s{UNSPACED}]+[{_CLOSERS}]{{0,3}}")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _HANGUL = re.compile("[\uac00-\ud7af]")
 
 
@@ -93,7 +92,7 @@ class _Text:
 
 
 def _line_width(text: str) -> int:
-    if 3 * len(_UNSPACED.findall(text)) > len(text):
+    if 3 * len(UNSPACED_CHARACTER.findall(text)) > len(text):
         return 16
     return 20 if 3 * len(_HANGUL.findall(text)) > len(text) else 42
 

@@ -9,7 +9,7 @@ UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
 _CLOSERS = "\"'”’)\\]」』）"
 _END = re.compile(rf"[.!?…؟।]+[{_CLOSERS}]*(?=\s|$)|[。！？]+[{_CLOSERS}]*|(?<=[{UNSPACED}])[!?]+")
 _ABBREVIATION = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|e\.g|i\.e)|(?<![\w'’])[A-HJ-Z])\.$")
-_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -35,7 +35,7 @@ def join(pieces: Iterable[str]) -> str:
     """Joins words or sentences with a space, except beside a script that has none."""
     parts: list[str] = []
     for piece in filter(None, map(str.strip, pieces)):
-        if parts and not (_UNSPACED_CHARACTER.match(parts[-1][-1]) or _UNSPACED_CHARACTER.match(piece)):
+        if parts and not (UNSPACED_CHARACTER.match(parts[-1][-1]) or UNSPACED_CHARACTER.match(piece)):
             parts.append(" ")
         parts.append(piece)
     return "".join(parts)

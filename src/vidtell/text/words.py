@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from vidtell.text.sentences import UNSPACED
+from vidtell.text.sentences import UNSPACED, UNSPACED_CHARACTER
 
 _WORD = re.compile(rf"(?=\w)[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’][^\W_]+)?")
-_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _SOUND_CUE = re.compile(r"\[[^\]]{0,60}\]|\((?:[A-Z][a-z]+(?: [a-z]+){0,3}|[A-Z ]{3,40})\)|[♪♫]+")
 _BREAK = re.compile(r"(?<=[,;:，、；：—])|\s")
 
@@ -35,7 +34,7 @@ def content_stems(text: str) -> list[str]:
 
 def length_in_words(text: str) -> float:
     """About as many English words would take as long to say. No run of characters counts for too little."""
-    unspaced = len(_UNSPACED_CHARACTER.findall(text))
+    unspaced = len(UNSPACED_CHARACTER.findall(text))
     return max(len(words(text)) - unspaced / 2, len(text) / 12)
 
 
